@@ -67,7 +67,7 @@ if(BUILD_TESTING)
   if(CMOCKA_LIBRARY)
     file(GLOB UNIT_TESTS CONFIGURE_DEPENDS tests/unit/test_*.c)
     if(WIN32)
-      list(FILTER UNIT_TESTS EXCLUDE REGEX "/test_fs\\.c$") # it is about links and FIFOs
+      list(FILTER UNIT_TESTS EXCLUDE REGEX "/test_source\\.c$") # it is about links and FIFOs
     endif()
     foreach(source ${UNIT_TESTS})
       get_filename_component(name ${source} NAME_WE)

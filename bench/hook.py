@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parents[1] / "src/survey/import_hook.c"
+SOURCE = Path(__file__).resolve().parents[1] / "src/python/import_hook.c"
 MOST_MILLISECONDS = 2
 LIBRARIES = 16  # ONNX Runtime's, with all of cuDNN's parts
 

@@ -26,11 +26,6 @@ FileRange binary_gpu_code(const Binary *binary) {
     return binary->pe ? pe_section(binary->pe, ".nv_fatb") : elf_section(binary, ".nv_fatbin");
 }
 
-bool binary_exports(const Binary *binary, const char *name) {
-    return binary->pe ? pe_find_export(binary->pe, (PeSymbol){.name = name}).address != 0
-                      : elf_symbol_bytes(binary, name).size != 0;
-}
-
 Reader binary_symbol_bytes(const Binary *binary, const char *name) {
     return binary->pe ? pe_symbol_bytes(binary->pe, name) : elf_symbol_bytes(binary, name);
 }

@@ -4,7 +4,7 @@
 
 #include "base/str.h"
 #include "binary/elf_types.h"
-#include "os/fs.h"
+#include "source/source.h"
 
 // A PE file's machine gets these numbers too.
 enum { ELF_X86_64 = 62, ELF_AARCH64 = 183 };
@@ -60,7 +60,6 @@ bool binary_is_program(const Binary *binary);
 Reader binary_constants(const Binary *binary, uint64_t limit);
 // The section that holds nvcc's containers; empty where there is none.
 FileRange binary_gpu_code(const Binary *binary);
-bool binary_exports(const Binary *binary, const char *name);
 // The bytes of an exported function or variable and what follows it; empty if there is none.
 Reader binary_symbol_bytes(const Binary *binary, const char *name);
 const char *binary_machine_name(uint16_t machine);

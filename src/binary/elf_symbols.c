@@ -139,7 +139,7 @@ static void add_imports(Arena *arena, Binary *elf, Reader relocations, uint8_t *
     for (uint64_t at = 0; reader_holds(&relocations, at, RELOCATION_SIZE); at += RELOCATION_SIZE) {
         uint32_t type = read_u32(&relocations, at + 8), index = read_u32(&relocations, at + 12);
         if (at && at / RELOCATION_SIZE % RELOCATIONS_PER_RELEASE == 0)
-            fs_release_pages(&elf->file);
+            file_release_pages(&elf->file);
         if (!type)
             break; // padding, or a hole in a damaged file
         if (!index || index >= count || seen[index / 8] & 1 << index % 8)
@@ -180,7 +180,7 @@ const ElfImports *elf_undefined(Arena *arena, Binary *elf) {
         PUSH(arena, *elf->undefined, import);
         if (elf->tables.string_bytes > HUGE_STRINGS &&
             elf->undefined->count % NAMES_PER_RELEASE == 0)
-            fs_release_pages(&elf->file);
+            file_release_pages(&elf->file);
     }
     return elf->undefined;
 }

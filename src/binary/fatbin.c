@@ -28,7 +28,7 @@ typedef struct {
 static Reader read_header(Walk *walk, uint64_t at) {
     if (++walk->reads > MOST_READS)
         return (Reader){0};
-    return fs_stream_read(&walk->stream, at, walk->header, sizeof walk->header);
+    return file_stream_read(&walk->stream, at, walk->header, sizeof walk->header);
 }
 
 static void read_entries(Walk *walk, uint64_t at, uint64_t end, Group *group) {
@@ -126,10 +126,10 @@ static const Group *ordinary_group(Groups groups) {
 GpuCode fatbin_baseline(Arena *arena, const MappedFile *file, FileRange section) {
     GpuCode code = {0};
     Walk walk = {0};
-    if (!section.size || !fs_stream_open(file, &walk.stream))
+    if (!section.size || !file_stream_open(file, &walk.stream))
         return code;
     Groups groups = read_groups(arena, &walk, section);
-    fs_stream_close(&walk.stream);
+    file_stream_close(&walk.stream);
     const Group *ordinary = ordinary_group(groups);
     EACH (group, groups) {
         // Among a handful of containers, one may be the linker's empty one for its default GPU.

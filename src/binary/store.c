@@ -3,15 +3,15 @@
 #include <inttypes.h>
 
 static Binary *read_file(BinaryStore *store, const char *path) {
-    Arena *arena = store->fs->arena;
-    FileInfo info = fs_info(store->fs, path);
+    Arena *arena = store->source->arena;
+    FileInfo info = source_info(store->source, path);
     const char *identity =
         info.kind == FILE_REGULAR
             ? str_format(arena, "%" PRIx64 ":%" PRIx64, info.device, info.inode)
             : str_number(arena, info.kind); // all absent files share one record, and so on
     Binary *binary = map_get(&store->by_identity, identity);
     if (!binary) {
-        binary = binary_parse(arena, fs_map(store->fs, path));
+        binary = binary_parse(arena, source_map(store->source, path));
         map_put(arena, &store->by_identity, identity, binary);
         PUSH(arena, store->opened, binary);
     }
@@ -22,7 +22,7 @@ Binary *store_open(BinaryStore *store, const char *path) {
     Binary *binary = map_get(&store->by_path, path);
     if (!binary) {
         binary = read_file(store, path);
-        map_put(store->fs->arena, &store->by_path, path, binary);
+        map_put(store->source->arena, &store->by_path, path, binary);
     }
     return binary;
 }
@@ -34,5 +34,5 @@ Binary *store_sound(BinaryStore *store, const char *path) {
 
 void store_release_pages(BinaryStore *store) {
     EACH (binary, store->opened)
-        fs_release_pages(&(*binary)->file);
+        file_release_pages(&(*binary)->file);
 }

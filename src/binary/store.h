@@ -7,7 +7,7 @@
 #include "binary/pe.h"
 
 typedef struct {
-    const Fs *fs;
+    const Source *source;
     Map by_path, by_identity;
     LIST(Binary *) opened;
 } BinaryStore;

@@ -1,7 +1,7 @@
 #include "check/check.h"
 
 #include "check/order.h"
-#include "survey/inventory.h"
+#include "inventory/inventory.h"
 
 enum { MOST_SUGGESTIONS = 5, MOST_ENVIRONMENTS_TRIED = 200 };
 
@@ -22,13 +22,14 @@ static Strings installed_frameworks(const Survey *survey, const CheckRequest *re
 // Other environments are only named; they decide nothing.
 static void suggest_environments(Session *session, const CheckRequest *request, Finding *finding) {
     Arena *arena = session->arena;
-    Strings folders = target_find_environments(&session->fs, session->variables);
+    Strings folders = target_find_environments(&session->source, session->variables);
     size_t suggested = 0;
     for (size_t i = 0; i < folders.count && i < MOST_ENVIRONMENTS_TRIED; i++) {
         Target other = target_resolve(&session->store, session->variables, folders.items[i]);
         if (!other.python || suggested == MOST_SUGGESTIONS)
             continue;
-        Strings names = installed_frameworks(session_survey(session, other.python), request);
+        Strings names =
+            installed_frameworks(session_survey(session, other.python, other.program), request);
         if (names.count) {
             finding_evidence(arena, finding,
                              SAY(arena, MSG_LIKELIER_TARGET, other.path, text_list(arena, names)));
@@ -56,13 +57,13 @@ static void report_absence(Session *session, const CheckRequest *request, Target
 
 static const char *gist_of(Arena *arena, const Finding *finding) {
     Strings parts = {0};
-    EACH (line, finding->fix)
+    EACH (line, finding->fix.lines)
         PUSH(arena, parts, line->text);
     PUSH(arena, parts, strings_join(arena, finding->subjects, " "));
     PUSH(arena, parts, strings_join(arena, finding->unless, " "));
     PUSH(arena, parts, strings_join(arena, finding->evidence, "\n"));
     // Without a fix to compare, only the same words show the same cause.
-    PUSH(arena, parts, finding->fix.count ? "" : finding->message);
+    PUSH(arena, parts, finding->fix.lines.count ? "" : finding->message);
     return strings_join(arena, parts, "\n");
 }
 
@@ -88,8 +89,7 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
     TargetResult result = {target};
     if (target.error)
         return result;
-    Survey *survey = session_survey(session, target.python);
-    survey->program = target.program;
+    Survey *survey = session_survey(session, target.python, target.program);
 
     const Framework *first = request->scenario.imported_first;
     if (first && !framework_is_installed(survey, first)) {
@@ -100,17 +100,17 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
 
     result.setup = request->wants_setup ? setup_survey(survey, process) : NULL;
     Strings names = installed_frameworks(survey, request);
-    LIST(const Usage *) usages = {0};
+    LIST(const Trace *) traces = {0};
     EACH (name, names) {
-        const Usage *usage =
+        const Trace *trace =
             verdict_replay((Trial){survey, .framework = framework_named(*name)}, request);
-        PUSH(arena, usages, usage);
-        brief &= !usage->faults.count && !usage->findings.count && !usage->cpu_only;
+        PUSH(arena, traces, trace);
+        brief &= !trace->faults.count && !trace->findings.count && !trace->cpu_only;
         store_release_pages(survey->store);
     }
     survey->brief_inventory = result.brief_inventory = brief;
     result.inventory = inventory_survey(survey, process);
-    host_complete(&session->fs, host);
+    host_complete(&session->source, host);
     Facts facts = {arena,
                    host,
                    host_visible_gpus(arena, host, survey->variables),
@@ -118,19 +118,20 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
                    survey->variables,
                    process->glibc,
                    result.inventory};
+    facts.windows = survey->windows;
     facts.may_break_system = request->may_break_system;
     result.facts = facts;
     result.findings = diagnose_target(&facts);
-    EACH (usage, usages) {
+    EACH (trace, traces) {
         FrameworkResult one =
-            verdict_for((Trial){survey, facts, (*usage)->framework}, request, *usage);
+            verdict_for((Trial){survey, facts, (*trace)->framework}, request, *trace);
         PUSH(arena, result.frameworks, one);
     }
     if (!first)
         order_check((Trial){survey, facts}, &result);
     EACH (one, result.frameworks) {
         EACH (finding, one->findings)
-            merge_finding(arena, &result.findings, *finding, one->usage->framework->name);
+            merge_finding(arena, &result.findings, *finding, one->trace->framework->name);
     }
     if (!names.count)
         report_absence(session, request, &result);
@@ -149,8 +150,8 @@ static void report_unusable(Session *session, const CheckRequest *request, const
     for (size_t i = 0; i < all.count; i++) {
         const Framework *framework = all.items[i];
         if (framework->module && is_wanted(request, framework) &&
-            fs_glob(&session->fs, folder,
-                    str_format(arena, "lib/python*/site-packages/%s", framework->module))
+            source_glob(&session->source, folder,
+                        str_format(arena, "lib/python*/site-packages/%s", framework->module))
                 .count)
             PUSH(arena, names, framework->name);
     }
@@ -174,13 +175,14 @@ static TargetResult check_target(Session *session, const CheckRequest *request, 
 
 // Returns whether there was any.
 static bool check_all(Session *session, const CheckRequest *request, CheckResult *result) {
-    Strings folders = target_find_environments(&session->fs, session->variables);
+    Strings folders = target_find_environments(&session->source, session->variables);
     EACH (folder, folders) {
         Target target = target_resolve(&session->store, session->variables, *folder);
         if (target.error)
             report_unusable(session, request, *folder, target.error, &result->findings);
         if (!target.python ||
-            !installed_frameworks(session_survey(session, target.python), request).count)
+            !installed_frameworks(session_survey(session, target.python, target.program), request)
+                 .count)
             continue;
         target.reason = CHOSEN_FOUND;
         TargetResult one = check_target(session, request, result->host, target);
@@ -194,7 +196,7 @@ static bool check_all(Session *session, const CheckRequest *request, CheckResult
 
 CheckResult check_run(Arena *arena, const CheckRequest *request) {
     Session *session = session_open(arena, request->session);
-    CheckResult result = {.error = session->error, .foreign = session->fs.root != NULL};
+    CheckResult result = {.error = session->error, .foreign = session->source.root != NULL};
     if (result.error)
         return result;
     result.host = request->known_host
@@ -210,7 +212,7 @@ CheckResult check_run(Arena *arena, const CheckRequest *request) {
         TargetResult one = check_target(session, request, result.host, target);
         PUSH(arena, result.targets, one);
     }
-    host_complete(&session->fs, result.host);
+    host_complete(&session->source, result.host);
     return result;
 }
 

@@ -4,8 +4,8 @@
 
 #include "check/session.h"
 #include "diagnose/diagnose.h"
-#include "survey/setup.h"
-#include "survey/target.h"
+#include "inventory/setup.h"
+#include "target/target.h"
 
 typedef struct {
     SessionOptions session;
@@ -27,7 +27,7 @@ typedef struct {
 } ProviderResult;
 
 typedef struct {
-    const Usage *usage;
+    const Trace *trace;
     Verdict verdict;
     LIST(ProviderResult) providers;
     const char *minimum_driver; // may be NULL

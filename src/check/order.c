@@ -1,7 +1,7 @@
 #include "check/order.h"
 
 // Only where both load one name from different files can the order matter; replays are not free.
-static bool compete(const Usage *first, const Usage *second) {
+static bool compete(const Trace *first, const Trace *second) {
     EACH (object, first->process->loaded) {
         const Binary *binary = (*object)->binary;
         const Object *rival =
@@ -12,7 +12,7 @@ static bool compete(const Usage *first, const Usage *second) {
     return false;
 }
 
-static FrameworkResult after(Trial trial, const Usage *first, const Usage *second, bool used) {
+static FrameworkResult after(Trial trial, const Trace *first, const Trace *second, bool used) {
     trial.framework = second->framework;
     return trial_run(trial, second->provider, (Scenario){first->framework, .uses_first = used});
 }
@@ -34,20 +34,20 @@ static Findings new_faults(Arena *arena, const FrameworkResult *alone, Findings 
 
 static void check_pair(Trial trial, const FrameworkResult *first, FrameworkResult *second) {
     Arena *arena = trial.survey->arena;
-    const char *earlier = first->usage->framework->module,
-               *later = second->usage->framework->module;
+    const char *earlier = first->trace->framework->module,
+               *later = second->trace->framework->module;
     Findings faults =
-        new_faults(arena, second, after(trial, first->usage, second->usage, true).findings);
+        new_faults(arena, second, after(trial, first->trace, second->trace, true).findings);
     if (!faults.count)
         return;
     Finding *finding = finding_add(arena, &second->findings, CODE_IMPORT_ORDER, HARMLESS,
-                                   SAY(arena, MSG_ORDER_BREAKS, second->usage->title, earlier));
+                                   SAY(arena, MSG_ORDER_BREAKS, second->trace->title, earlier));
     finding_subject(arena, finding, earlier);
     finding_subject(arena, finding, later);
     EACH (fault, faults)
         finding_evidence(arena, finding, SAY(arena, MSG_ORDER_THEN, earlier, (*fault)->message));
     bool reverse_works =
-        !new_faults(arena, first, after(trial, second->usage, first->usage, true).findings).count;
+        !new_faults(arena, first, after(trial, second->trace, first->trace, true).findings).count;
     if (reverse_works)
         PUSH(arena, finding->unless, str_format(arena, "import %s", later));
     finding_fix(arena, finding,
@@ -61,14 +61,14 @@ static bool loads_its_libraries(const FrameworkResult *result) {
         if (diagnose_depends_on_search(*finding) && (*finding)->effect.verdict != VERDICT_GPU)
             return false;
     }
-    return result->usage->reaches_driver;
+    return result->trace->reaches_driver;
 }
 
 void order_check(Trial trial, TargetResult *result) {
     EACH (second, result->frameworks) {
         EACH (first, result->frameworks) {
             if (first != second && loads_its_libraries(first) && loads_its_libraries(second) &&
-                compete(first->usage, second->usage))
+                compete(first->trace, second->trace))
                 check_pair(trial, first, second);
         }
     }

@@ -1,20 +1,21 @@
 #include "check/session.h"
 
 #include "base/variables.h"
-#include "survey/launcher.h"
+#include "python/launcher.h"
 #include "text/text.h"
 
 static void enter_root(Session *session, const char *root) {
-    Fs *fs = &session->fs;
-    FileKind kind = *root ? fs_info(fs, root).kind : FILE_ABSENT;
-    const char *problem = kind == FILE_FOLDER ? fs_list_problem(fs, root) : fs_problem(kind);
+    Source *source = &session->source;
+    FileKind kind = *root ? source_info(source, root).kind : FILE_ABSENT;
+    const char *problem =
+        kind == FILE_FOLDER ? source_list_problem(source, root) : file_problem(kind);
     if (problem) {
         session->error = SAY(session->arena, MSG_CANNOT_READ, root, problem);
         return;
     }
-    const char *real = fs_real_path(fs, root);
-    fs->root = str_equal(real, "/") ? "" : real;
-    fs->cwd = "/";
+    const char *real = source_real_path(source, root);
+    source->root = str_equal(real, "/") ? "" : real;
+    source->cwd = "/";
     PUSH(session->arena, session->variables, "HOME=/root"); // as in a container's build
 }
 
@@ -22,24 +23,25 @@ static void enter_process(Session *session, LiveProcess process) {
     session->error = process.error;
     if (process.error)
         return;
-    session->fs.root = process.root;
-    session->fs.cwd = process.cwd;
+    session->source.root = process.root;
+    session->source.cwd = process.cwd;
     session->variables = process.variables;
     session->mapped = process.mapped;
-    session->program = live_program(&session->fs, &process);
+    session->program = live_program(&session->source, &process);
 }
 
 Session *session_open(Arena *arena, SessionOptions options) {
     Session *session = NEW(arena, Session);
     session->arena = arena;
-    session->fs = (Fs){.arena = arena, .cwd = system_cwd(arena), .overlay = options.overlay};
+    session->source =
+        (Source){.arena = arena, .cwd = system_cwd(arena), .overlay = options.overlay};
     session->hooks = options.hooks;
-    session->store.fs = &session->fs;
+    session->store.source = &session->source;
     session->own_variables = system_variables(arena);
     if (options.seen)
         enter_process(session, *options.seen);
     else if (options.pid)
-        enter_process(session, live_process(&session->fs, options.pid));
+        enter_process(session, live_process(&session->source, options.pid));
     else if (options.root)
         enter_root(session, options.root);
     else
@@ -54,12 +56,17 @@ Session *session_open(Arena *arena, SessionOptions options) {
     return session;
 }
 
-Survey *session_survey(Session *session, const Python *python) {
+Survey *session_survey(Session *session, const Python *python, const char *program) {
+    bool windows = python    ? python->windows
+                   : program ? store_open(&session->store, program)->pe != NULL
+                             : source_has_drives(&session->source);
     Survey survey = {session->arena,
-                     &session->fs,
+                     &session->source,
                      &session->store,
                      session->variables,
                      python,
+                     program,
+                     windows,
                      .mapped = session->mapped,
                      .planned_hooks = session->hooks};
     return arena_copy(session->arena, &survey, sizeof survey);

@@ -2,8 +2,8 @@
 #ifndef ONGPU_CHECK_SESSION_H
 #define ONGPU_CHECK_SESSION_H
 
-#include "survey/live.h"
-#include "survey/survey.h"
+#include "machine/live.h"
+#include "target/survey.h"
 
 typedef struct {
     const char *root;        // may be NULL
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    Fs fs;
+    Source source;
     BinaryStore store;
     Strings own_variables, variables; // this process's, and the target's
     const char *program;              // that process's, and the libraries that it has loaded
@@ -27,6 +27,7 @@ typedef struct {
 } Session;
 
 Session *session_open(Arena *arena, SessionOptions options);
-Survey *session_survey(Session *session, const Python *python);
+// `program` is the interpreter or a native file. With neither, the target is the system itself.
+Survey *session_survey(Session *session, const Python *python, const char *program);
 
 #endif

@@ -28,15 +28,15 @@ static Process *start_program(const Survey *survey) {
     LoaderSetup setup = survey_loader_setup(survey);
     if (survey->python && survey->python->windows)
         return verdict_start_windows_python(survey, setup);
-    const Binary *binary = store_sound(survey->store, survey->program);
+    const Binary *binary = survey->program ? store_sound(survey->store, survey->program) : NULL;
     if (binary && (binary->interpreter || binary_is_program(binary)))
         return process_start(setup, survey->program);
     // A library, or an interpreter that is a wrapper script.
     uint16_t own = system_processor().x86_level ? ELF_X86_64 : ELF_AARCH64;
     uint16_t machine = binary ? binary->machine : own;
-    if (!survey_is_windows(survey))
+    if (!survey->windows)
         return process_start_blank(setup, machine);
-    const char *folder = binary ? path_parent(survey->arena, survey->program) : survey->fs->cwd;
+    const char *folder = binary ? path_parent(survey->arena, survey->program) : survey->source->cwd;
     return process_start_blank_windows(setup, machine, folder);
 }
 
@@ -54,15 +54,15 @@ Process *verdict_start_process(const Survey *survey) {
     return process;
 }
 
-static const Usage *replay(Trial trial, const char *provider, Scenario scenario) {
+static const Trace *replay(Trial trial, const char *provider, Scenario scenario) {
     return framework_replay(trial.survey, verdict_start_process(trial.survey), trial.framework,
                             provider, scenario);
 }
 
-static FrameworkResult judge(Trial trial, const Usage *usage) {
+static FrameworkResult judge(Trial trial, const Trace *trace) {
     FrameworkResult result = {0};
-    result.usage = trial.facts.usage = usage;
-    result.findings = diagnose_usage(&trial.facts);
+    result.trace = trial.facts.trace = trace;
+    result.findings = diagnose_trace(&trial.facts);
     result.verdict = findings_effect(result.findings).verdict;
     result.minimum_driver = diagnose_minimum_driver(&trial.facts);
     return result;
@@ -76,8 +76,8 @@ static bool loses_gpu(const Finding *finding) {
     return finding->effect.verdict != VERDICT_GPU;
 }
 
-// A cure removes the fault altogether and brings no new one.
-static bool is_cured(const Finding *finding, Findings before, Findings after) {
+// A fix removes the fault altogether and brings no new one.
+static bool is_avoided(const Finding *finding, Findings before, Findings after) {
     EACH (other, after) {
         if (loses_gpu(*other) &&
             (findings_share_subject(*other, finding) || !finding_occurs_in(before, *other)))
@@ -86,34 +86,35 @@ static bool is_cured(const Finding *finding, Findings before, Findings after) {
     return true;
 }
 
-static void try_cure(Trial trial, FrameworkResult *result, Scenario scenario,
-                     const char *statement) {
-    Findings after = trial_run(trial, result->usage->provider, scenario).findings;
+static void try_statement(Trial trial, FrameworkResult *result, Scenario scenario,
+                          const char *statement) {
+    Findings after = trial_run(trial, result->trace->provider, scenario).findings;
     EACH (entry, result->findings) {
         Finding *finding = *entry;
         if (diagnose_depends_on_search(finding) && loses_gpu(finding) &&
-            is_cured(finding, result->findings, after)) {
+            is_avoided(finding, result->findings, after)) {
             PUSH(trial.survey->arena, finding->unless, statement);
             finding->level = LEVEL_WARNING;
         }
     }
 }
 
-static void try_cures(Trial trial, FrameworkResult *result, Scenario given) {
-    bool curable = false;
+static void try_statements(Trial trial, FrameworkResult *result, Scenario given) {
+    bool avoidable = false;
     EACH (finding, result->findings)
-        curable |= diagnose_depends_on_search(*finding) && loses_gpu(*finding);
-    if (!curable || !trial.survey->python)
+        avoidable |= diagnose_depends_on_search(*finding) && loses_gpu(*finding);
+    if (!avoidable || !trial.survey->python)
         return;
     if (trial.framework->preload && !given.preload)
-        try_cure(trial, result, (Scenario){given.imported_first, true}, trial.framework->preload);
+        try_statement(trial, result, (Scenario){given.imported_first, true},
+                      trial.framework->preload);
     Frameworks all = frameworks_all();
     for (size_t i = 0; !given.imported_first && i < all.count; i++) {
         const Framework *other = all.items[i];
         if (other != trial.framework && other->lends_libraries &&
             framework_is_installed(trial.survey, other))
-            try_cure(trial, result, (Scenario){other, given.preload},
-                     str_format(trial.survey->arena, "import %s", other->module));
+            try_statement(trial, result, (Scenario){other, given.preload},
+                          str_format(trial.survey->arena, "import %s", other->module));
     }
 }
 
@@ -133,26 +134,26 @@ static void note_other_provider(Arena *arena, FrameworkResult *result,
             if (!note)
                 note =
                     finding_note(arena, &result->findings, finding->code,
-                                 SAY(arena, MSG_OTHER_PROVIDER, *subject, other->usage->provider));
-            note->provider = other->usage->provider;
+                                 SAY(arena, MSG_OTHER_PROVIDER, *subject, other->trace->provider));
+            note->provider = other->trace->provider;
             finding_subject(arena, note, *subject);
         }
     }
 }
 
-const Usage *verdict_replay(Trial trial, const CheckRequest *request) {
+const Trace *verdict_replay(Trial trial, const CheckRequest *request) {
     Strings providers = framework_providers(trial.survey->arena, trial.framework);
     const char *asked =
         strings_contain(providers, request->provider) ? request->provider : providers.items[0];
     return replay(trial, asked, request->scenario);
 }
 
-FrameworkResult verdict_for(Trial trial, const CheckRequest *request, const Usage *usage) {
+FrameworkResult verdict_for(Trial trial, const CheckRequest *request, const Trace *trace) {
     Arena *arena = trial.survey->arena;
     Strings providers = framework_providers(arena, trial.framework);
-    const char *asked = usage->provider;
-    FrameworkResult result = judge(trial, usage);
-    try_cures(trial, &result, request->scenario);
+    const char *asked = trace->provider;
+    FrameworkResult result = judge(trial, trace);
+    try_statements(trial, &result, request->scenario);
     EACH (entry, result.findings) {
         (*entry)->provider = asked;
         if (request->framework && loses_gpu(*entry))

@@ -1,4 +1,4 @@
-// One framework in one target: replayed, diagnosed, and tried again with what could cure it.
+// One framework in one target: replayed, diagnosed, and tried again with what could fix it.
 #ifndef ONGPU_CHECK_VERDICT_H
 #define ONGPU_CHECK_VERDICT_H
 
@@ -17,7 +17,7 @@ Process *verdict_start_windows_python(const Survey *survey, LoaderSetup setup);
 // One replay, with its findings as they come.
 FrameworkResult trial_run(Trial trial, const char *provider, Scenario scenario);
 // The replay that the request asks for, which needs none of the facts.
-const Usage *verdict_replay(Trial trial, const CheckRequest *request);
-FrameworkResult verdict_for(Trial trial, const CheckRequest *request, const Usage *usage);
+const Trace *verdict_replay(Trial trial, const CheckRequest *request);
+FrameworkResult verdict_for(Trial trial, const CheckRequest *request, const Trace *trace);
 
 #endif

@@ -4,16 +4,16 @@
 #include "base/path.h"
 #include "check/why_dlls.h"
 #include "diagnose/diagnose.h"
+#include "inventory/inventory.h"
 #include "loader/windows.h"
-#include "survey/inventory.h"
-#include "survey/target.h"
+#include "target/target.h"
 
 // With a program to search for it, a name without a slash is left to the loader, as dlopen does.
 static const char *locate(const Survey *survey, const char *name, bool searchable) {
     bool windows = why_names_windows_file(survey->arena, name);
     if (searchable && !strpbrk(name, windows ? "/\\" : "/"))
         return name;
-    return windows ? why_windows_path(survey, name) : fs_absolute(survey->fs, name);
+    return windows ? why_windows_path(survey, name) : source_absolute(survey->source, name);
 }
 
 static Process *start_program(Survey *survey, const char *program) {
@@ -76,9 +76,9 @@ static const char *start_alone(Survey *survey, WhyResult *result, Process **proc
 static const char *start(Survey *survey, const WhyRequest *request, WhyResult *result,
                          Process **process) {
     result->file = locate(survey, request->file, request->from != NULL);
-    FileKind kind = fs_info(survey->fs, result->file).kind;
+    FileKind kind = source_info(survey->source, result->file).kind;
     if (request->from && strchr(result->file, '/') && kind == FILE_ABSENT)
-        return SAY(survey->arena, MSG_CANNOT_READ, result->file, fs_problem(kind));
+        return SAY(survey->arena, MSG_CANNOT_READ, result->file, file_problem(kind));
     const char *error =
         request->from ? open_host(survey, request, process) : start_alone(survey, result, process);
     if (error || !*process)
@@ -97,7 +97,8 @@ static Object *find_caller(const Survey *survey, const Process *process, const c
     EACH (object, process->loaded) {
         const char *path = (*object)->path;
         if (strings_contain((*object)->names, name) ||
-            (path && (str_equal(path_name(path), name) || fs_same_file(survey->fs, path, name))))
+            (path &&
+             (str_equal(path_name(path), name) || source_same_file(survey->source, path, name))))
             return *object;
     }
     return NULL;
@@ -127,17 +128,17 @@ static WhyEntry describe(Survey *survey, Process *process, const Request *reques
     const Pe *pe = entry.library ? entry.library->binary->pe : NULL;
     entry.resource = pe ? &pe->version : NULL;
     const char *requester = request->requester->path;
-    entry.needed_by = requester ? fs_tidy_path(survey->fs, requester) : NULL;
+    entry.needed_by = requester ? source_tidy_path(survey->source, requester) : NULL;
     if (request->via == VIA_INTERPRETER)
         return entry;
     entry.places = search_places_of(process, request);
     EACH (place, entry.places) {
         bool known = !entry.library || place->state != PLACE_FOUND ||
-                     fs_same_file(survey->fs, place->path, request->path);
+                     source_same_file(survey->source, place->path, request->path);
         EACH (path, entry.shadowed)
-            known = known || fs_same_file(survey->fs, place->path, *path);
+            known = known || source_same_file(survey->source, place->path, *path);
         if (!known)
-            PUSH(survey->arena, entry.shadowed, fs_tidy_path(survey->fs, place->path));
+            PUSH(survey->arena, entry.shadowed, source_tidy_path(survey->source, place->path));
     }
     return entry;
 }
@@ -168,7 +169,7 @@ static Load *open_file(Replay *replay, const WhyRequest *request, WhyResult *res
         int flags = flags_for(replay, request, name, earlier->global ? OPEN_GLOBAL : 0);
         if (!process_open(process, NULL, name, flags)->succeeds)
             finding_subject(replay->arena,
-                            finding_add(replay->arena, &replay->usage->findings,
+                            finding_add(replay->arena, &replay->trace->findings,
                                         CODE_PRELOAD_IGNORED, HARMLESS,
                                         SAY(replay->arena, MSG_EARLIER_FAILS, name)),
                             name);
@@ -182,29 +183,29 @@ static Load *open_file(Replay *replay, const WhyRequest *request, WhyResult *res
     Load *load = process_open(process, caller, result->file, OPEN_KEEP | flags);
     if (!request->from && !process->windows)
         note_host_symbols(replay->arena, load_forgive_host_symbols(replay->arena, load),
-                          result->file, &replay->usage->findings);
+                          result->file, &replay->trace->findings);
     return load;
 }
 
 WhyResult why_run(Arena *arena, const WhyRequest *request) {
     Session *session = session_open(arena, request->session);
-    Survey *survey = session_survey(session, NULL);
+    Survey *survey = session_survey(session, NULL, NULL);
     WhyResult result = {session->error, .library = request->library};
-    Replay replay = {arena, survey, .usage = NEW(arena, Usage)};
+    Replay replay = {arena, survey, .trace = NEW(arena, Trace)};
     if (!result.error)
         result.error = start(survey, request, &result, &replay.process);
     if (result.error || !replay.process)
         return result;
     Process *process = replay.process;
-    replay.usage->title = path_name(result.file);
-    replay.usage->process = process;
+    result.windows = survey->windows = process->windows != NULL;
+    replay.trace->title = path_name(result.file);
+    replay.trace->process = process;
     Load *load = result.program ? process->startup : open_file(&replay, request, &result);
     if (!load)
         return result;
-    result.windows = process->windows != NULL;
     if (result.windows) {
         why_add_delay_loads(process, load);
-        why_note_assumptions(process, &replay.usage->findings);
+        why_note_assumptions(process, &replay.trace->findings);
         result.windows_error =
             windows_load_error(process->startup->succeeds ? load : process->startup);
     }
@@ -218,9 +219,10 @@ WhyResult why_run(Arena *arena, const WhyRequest *request) {
                    .python = survey->python,
                    .variables = survey->variables,
                    .glibc = process->glibc,
+                   .windows = survey->windows,
                    .inventory = inventory_survey(survey, process),
-                   .usage = replay.usage};
-    Findings findings = diagnose_usage(&facts), general = diagnose_target(&facts);
+                   .trace = replay.trace};
+    Findings findings = diagnose_trace(&facts), general = diagnose_target(&facts);
     EACH (finding, general)
         PUSH(arena, findings, *finding);
     EACH (finding, findings)

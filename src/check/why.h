@@ -4,8 +4,8 @@
 
 #include "check/session.h"
 #include "finding/finding.h"
+#include "inventory/library.h"
 #include "loader/search.h"
-#include "survey/library.h"
 
 typedef struct {
     const char *name;

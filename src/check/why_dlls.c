@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "check/verdict.h"
 #include "loader/windows.h"
-#include "survey/python.h"
+#include "python/python.h"
 
 enum { FIRST_SAFE_PYTHON_MINOR = 8, NEWEST_PYTHON_MINOR = 20 };
 
@@ -18,14 +18,15 @@ bool why_names_windows_file(Arena *arena, const char *name) {
 }
 
 const char *why_windows_path(const Survey *survey, const char *text) {
-    const Fs *fs = survey->fs;
-    const char *path = fs_exists(fs, text) ? NULL : windows_path(fs, survey->variables, text);
-    return path ? path : fs_absolute(fs, text);
+    const Source *source = survey->source;
+    const char *path =
+        source_exists(source, text) ? NULL : windows_path(source, survey->variables, text);
+    return path ? path : source_absolute(source, text);
 }
 
 static LoaderSetup setup_for(const Survey *survey) {
     LoaderSetup setup = survey_loader_setup(survey);
-    bool has_system = windows_system_folder(survey->fs, survey->variables) != NULL;
+    bool has_system = windows_system_folder(survey->source, survey->variables) != NULL;
     setup.assumed = str_words(survey->arena, has_system ? NULL : DRIVER_DLLS, " ");
     return setup;
 }
@@ -47,7 +48,7 @@ Process *why_start_windows(Survey *survey, const char *program, const char *file
     }
     bool arm = store_open(survey->store, file)->machine == ELF_AARCH64;
     return process_start_blank_windows(setup, arm ? ELF_AARCH64 : ELF_X86_64,
-                                       path_parent(arena, fs_tidy_path(survey->fs, file)));
+                                       path_parent(arena, source_tidy_path(survey->source, file)));
 }
 
 const char *why_prepare_windows(const Survey *survey, Process *process, const WhyRequest *request) {
@@ -56,7 +57,7 @@ const char *why_prepare_windows(const Survey *survey, Process *process, const Wh
         const char *path = why_windows_path(survey, *folder);
         if (!process_add_dll_folder(process, path))
             return SAY(survey->arena, MSG_CANNOT_READ, path,
-                       fs_problem(fs_info(survey->fs, path).kind));
+                       file_problem(source_info(survey->source, path).kind));
     }
     if (calls->set_folder)
         process_set_dll_folder(

@@ -6,21 +6,21 @@ static int run(const Invocation *invocation) {
     Strings paths = invocation->arguments.operands;
     if (!paths.count && system_is_terminal(stdin))
         return command_fail(invocation, text_of(MSG_DIFF_USAGE));
-    Intake intake = intake_read(arena, paths.count ? paths : strings_of(arena, "-"));
+    ReportSet set = report_set_read(arena, paths.count ? paths : strings_of(arena, "-"));
     Comparison comparison = {0};
-    if (intake.machines.count >= 2)
-        comparison = compare_machines(arena, intake.machines);
-    else if (!intake.problems.count)
-        PUSH(arena, intake.problems, text_of(MSG_DIFF_USAGE));
+    if (set.machines.count >= 2)
+        comparison = compare_machines(arena, set.machines);
+    else if (!set.problems.count)
+        PUSH(arena, set.problems, text_of(MSG_DIFF_USAGE));
     // One bad file does not hide what the others show.
     if (invocation->json)
-        document_print(stdout, to_json_comparison(arena, &comparison, intake.problems));
+        document_print(stdout, to_json_comparison(arena, &comparison, set.problems));
     else if (comparison.machine_count)
         print_comparison(&invocation->out, &comparison);
     fflush(stdout);
-    EACH (problem, intake.problems)
+    EACH (problem, set.problems)
         print_error(&invocation->errors, *problem);
-    return intake.problems.count ? EXIT_TROUBLE : comparison.differs ? EXIT_FINDINGS : EXIT_CLEAN;
+    return set.problems.count ? EXIT_TROUBLE : comparison.differs ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
 const Command DIFF_COMMAND = {"diff", "verbose", MSG_HELP_DIFF, run};

@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/variables.h"
+#include "inventory/inventory.h"
 #include "report/fix_report.h"
-#include "survey/inventory.h"
 
 // pip's own spellings of "yes".
 static bool pip_may_break_system(Arena *arena) {
@@ -73,10 +73,10 @@ static const char *offer_prefix(const Invocation *invocation, FixRequest *reques
     const char *given = option_value(&invocation->arguments, "prefix");
     if (!given)
         return NULL;
-    Fs fs = {arena, .cwd = system_cwd(arena)};
-    const char *folder = *given ? fs_tidy_path(&fs, path_from_native(arena, given)) : given;
-    if (!fs_is_folder(&fs, folder))
-        return SAY(arena, MSG_CANNOT_READ, folder, fs_problem(fs_info(&fs, folder).kind));
+    Source source = {arena, .cwd = system_cwd(arena)};
+    const char *folder = *given ? source_tidy_path(&source, path_from_native(arena, given)) : given;
+    if (!source_is_folder(&source, folder))
+        return SAY(arena, MSG_CANNOT_READ, folder, file_problem(source_info(&source, folder).kind));
     PUSH(arena, request->check.session.overrides,
          str_format(arena, "%s=%s", OFFERED_PREFIX, folder));
     return NULL;

@@ -3,7 +3,7 @@
 #define ONGPU_CLI_FIX_COMMAND_H
 
 #include "cli/dialogue.h"
-#include "repair/fix.h"
+#include "repair/plan/fix.h"
 
 #define FIX_OPTIONS                                                                                \
     DIALOGUE_OPTIONS "env= framework= provider= gpu= driver= prefer= offline no-backup script "    \

@@ -7,8 +7,8 @@
 
 static const char ARCHIVE_ENDINGS[] = ".tar .tgz .gz .txz .xz .tzst .zst .zip .whl .deb .rpm .exe";
 
-static Fs own_files(Arena *arena) {
-    return (Fs){.arena = arena, .cwd = system_cwd(arena)};
+static Source own_files(Arena *arena) {
+    return (Source){.arena = arena, .cwd = system_cwd(arena)};
 }
 
 // By its name, or else by being a file that is no program: a target is a folder or a program.
@@ -22,8 +22,8 @@ static bool is_archive(Arena *arena, const char *word) {
         if (str_ends(word, *ending))
             return true;
     }
-    Fs fs = own_files(arena);
-    MappedFile file = fs_map(&fs, word);
+    Source source = own_files(arena);
+    MappedFile file = source_map(&source, word);
     Reader start = reader_slice(&file.data, 0, 4);
     return file.info.kind == FILE_REGULAR && reader_find(&start, 0, "\177ELF") != 0 &&
            reader_find(&start, 0, "#!") != 0 && reader_find(&start, 0, "MZ") != 0;

@@ -47,10 +47,10 @@ static Shell users_shell(Arena *arena) {
 
 // On Windows it is often a lone file, and PowerShell does not look in the current folder.
 static void locate_self(Arena *arena) {
-    Fs fs = {arena, .cwd = system_cwd(arena)};
+    Source source = {arena, .cwd = system_cwd(arena)};
     Strings folders = path_list(arena, variable(system_variables(arena), "PATH"));
     EACH (folder, folders) {
-        if (fs_is_file(&fs, path_join(arena, *folder, "ongpu.exe")))
+        if (source_is_file(&source, path_join(arena, *folder, "ongpu.exe")))
             return;
     }
     shell_locate_self(arena, probe_own_program());

@@ -8,7 +8,7 @@ static Identity identity_of(Arena *arena, SessionOptions inspected) {
     const SessionOptions sides[] = {inspected, {0}};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         const Session *session = session_open(arena, sides[i]);
-        identity_survey(&session->fs, session->variables, &identity);
+        identity_survey(&session->source, session->variables, &identity);
     }
     return identity;
 }

@@ -1,5 +1,5 @@
 #include "cli/dialogue.h"
-#include "repair/undo_target.h"
+#include "repair/journal/undo_target.h"
 #include "report/undo_report.h"
 
 static const char *read_top(const Invocation *invocation, const char **top) {
@@ -9,17 +9,17 @@ static const char *read_top(const Invocation *invocation, const char **top) {
         (option_given(arguments, "list") && option_given(arguments, "drop")))
         return text_of(MSG_UNDO_USAGE);
     Session *session = session_open(invocation->arena, (SessionOptions){0});
-    const Fs *fs = &session->fs;
+    const Source *source = &session->source;
     const char *error = NULL;
     if (prefix) {
         // A prefix that ongpu made is gone once it is undone.
-        *top = fs_real_path(fs, prefix);
-        *top = *top ? *top : fs_absolute(fs, prefix);
+        *top = source_real_path(source, prefix);
+        *top = *top ? *top : source_absolute(source, prefix);
     } else {
         error = undo_find_top(session,
                               arguments->operands.count ? arguments->operands.items[0] : NULL, top);
     }
-    return error ? error : undo_check_readable(fs, *top);
+    return error ? error : undo_check_readable(source, *top);
 }
 
 static int list(const Invocation *invocation, const char *top) {

@@ -2,7 +2,7 @@
 #include "base/path.h"
 
 #include "diagnose/arm.h"
-#include "diagnose/remedy.h"
+#include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 #include "diagnose/windows.h"
 #include "finding/commands.h"
@@ -21,7 +21,7 @@ typedef LIST(Absence) Absences;
 
 static const Library *loaded_sibling(const Facts *facts, const char *name) {
     const Family *family = family_of(name);
-    const UsedLibrary *used = usage_library(facts->usage, family->title);
+    const UsedLibrary *used = trace_library(facts->trace, family->title);
     bool opens_parts = family->product == PRODUCT_CUDNN || str_contains(name, "_resource") ||
                        str_contains(name, "-builtins");
     return used && opens_parts && !library_poses_as(used->library, used->name) ? used->library
@@ -30,7 +30,7 @@ static const Library *loaded_sibling(const Facts *facts, const char *name) {
 
 static bool fits(const Facts *facts, const Library *copy, const char *name,
                  const Library *sibling) {
-    int wanted = facts->usage->cuda.part[0];
+    int wanted = facts->trace->cuda.part[0];
     if (!library_names_equal(path_name(copy->path), name) || copy->stub ||
         library_poses_as(copy, name))
         return false;
@@ -49,7 +49,7 @@ static const Library *unlinked_copy(const Facts *facts, const char *name) {
         const Library *copy = *entry;
         if (!copy->link && !copy->stub && str_equal(copy->binary->soname, name) &&
             str_starts(str_after(path_name(copy->path), name), ".") &&
-            (!copy->cuda_major || copy->cuda_major == facts->usage->cuda.part[0]))
+            (!copy->cuda_major || copy->cuda_major == facts->trace->cuda.part[0]))
             return copy;
     }
     return NULL;
@@ -88,7 +88,7 @@ static Absence classify(const Facts *facts, const Fault *fault) {
         absence.copy = sibling;
     } else if (other) {
         bool same_major = other->version.part[0] == so_version(name).part[0];
-        bool other_cuda = other->cuda_major && other->cuda_major != facts->usage->cuda.part[0];
+        bool other_cuda = other->cuda_major && other->cuda_major != facts->trace->cuda.part[0];
         if (absence.family->product == PRODUCT_TOOLKIT ? !same_major || other_cuda
                                                        : same_major && other_cuda)
             absence.code = CODE_CUDA_MAJOR_MISMATCH;
@@ -110,7 +110,7 @@ static void fold_into_mismatch(const Facts *facts, Absences absences) {
         if (!mismatch || !absence->family || absence->part ||
             absence->family->product != PRODUCT_TOOLKIT)
             continue;
-        if (!absence->copy || absence->copy->cuda_major != facts->usage->cuda.part[0])
+        if (!absence->copy || absence->copy->cuda_major != facts->trace->cuda.part[0])
             absence->code = CODE_CUDA_MAJOR_MISMATCH;
     }
 }
@@ -135,7 +135,7 @@ static bool is_absence(const Facts *facts, const Fault *fault) {
 static Absences collect(const Facts *facts) {
     Absences absences = {0};
     Map seen = {0};
-    EACH (fault, facts->usage->faults) {
+    EACH (fault, facts->trace->faults) {
         if (is_absence(facts, fault) && map_add(facts->arena, &seen, fault->name))
             PUSH(facts->arena, absences, classify(facts, fault));
     }
@@ -185,7 +185,7 @@ static bool was_searched(Arena *arena, const Fault *fault, const char *path) {
     return false;
 }
 
-// Returns whether the link is the whole cure.
+// Returns whether the link is the whole fix.
 static bool fix_absent_link(const Facts *facts, Finding *finding, const Absence *absence) {
     Arena *arena = facts->arena;
     const char *file = path_name(absence->copy->path), *name = absence->fault->name;
@@ -194,7 +194,7 @@ static bool fix_absent_link(const Facts *facts, Finding *finding, const Absence 
     const char *link = path_join(arena, absence->copy->folder, name);
     Strings paths = strings_of(arena, file);
     PUSH(arena, paths, link);
-    finding_fix(arena, finding, finding->fix.count ? NULL : text_of(MSG_FIX_SONAME_LINK),
+    finding_fix(arena, finding, finding->fix.lines.count ? NULL : text_of(MSG_FIX_SONAME_LINK),
                 command_on_files(arena, facts->python, "ln -sf", paths));
     return was_searched(arena, absence->fault, link);
 }
@@ -216,14 +216,14 @@ static void describe_off_path(const Facts *facts, Finding *finding, Absences gro
         finding_evidence(arena, finding,
                          SAY(arena, MSG_IS_IN, library_title(arena, absence->copy),
                              library_whereabouts(arena, absence->copy)));
-        PUSH(arena, finding->cure.copies, absence->copy);
+        PUSH(arena, finding->fix.copies, absence->copy);
         if (!fix_absent_link(facts, finding, absence))
             strings_add(arena, &folders, absence->copy->folder);
     }
-    finding->message = SAY(arena, MSG_NOT_ON_PATH, facts->usage->title);
+    finding->message = SAY(arena, MSG_NOT_ON_PATH, facts->trace->title);
     finding_evidence(arena, finding, searched_folders(arena, group.items[0].fault));
     if (folders.count)
-        remedy_reach(facts, finding, MSG_FIX_EXTEND_PATH, in_inventory_order(facts, folders));
+        fix_make_loadable(facts, finding, MSG_FIX_EXTEND_PATH, in_inventory_order(facts, folders));
 }
 
 static void describe_other_cuda(const Facts *facts, Finding *finding, Absences group) {
@@ -240,24 +240,24 @@ static void describe_other_cuda(const Facts *facts, Finding *finding, Absences g
         if (copy && (!present || (facts->python && path_within(copy->path, facts->python->prefix))))
             present = copy->cuda_major;
     }
-    int wanted = facts->usage->cuda.part[0];
+    int wanted = facts->trace->cuda.part[0];
     finding->message =
         SAY(arena, wanted && present ? MSG_CUDA_MISMATCH : MSG_CUDA_MISMATCH_VAGUE,
-            facts->usage->title, str_number(arena, wanted), str_number(arena, present));
-    remedy_install(facts, finding, finding->subjects, (Version){0}, group.items[0].fault->places);
-    remedy_other_build(facts, finding, MSG_FIX_OR_BUILD_FOR_PRESENT, present);
+            facts->trace->title, str_number(arena, wanted), str_number(arena, present));
+    fix_install(facts, finding, finding->subjects, (Version){0}, group.items[0].fault->places);
+    fix_other_build(facts, finding, MSG_FIX_OR_BUILD_FOR_PRESENT, present);
 }
 
 static void describe_other_major(const Facts *facts, Finding *finding, const Absence *absence) {
     Arena *arena = facts->arena;
     const Library *copy = absence->copy;
-    finding->message = SAY(arena, MSG_MAJOR_MISMATCH, facts->usage->title, absence->family->title,
+    finding->message = SAY(arena, MSG_MAJOR_MISMATCH, facts->trace->title, absence->family->title,
                            str_number(arena, so_version(absence->fault->name).part[0]),
                            str_number(arena, copy->version.part[0]));
     finding_evidence(
         arena, finding,
         SAY(arena, MSG_ONLY_OTHER, library_title(arena, copy), library_whereabouts(arena, copy)));
-    remedy_install(facts, finding, finding->subjects, (Version){0}, absence->fault->places);
+    fix_install(facts, finding, finding->subjects, (Version){0}, absence->fault->places);
 }
 
 static void describe_missing(const Facts *facts, Finding *finding, Absences group) {
@@ -267,7 +267,7 @@ static void describe_missing(const Facts *facts, Finding *finding, Absences grou
     if (first->part) {
         finding->message = SAY(arena, harmless ? MSG_OPTIONAL_PART_MISSING : MSG_PART_MISSING,
                                library_title(arena, first->copy), first->copy->folder);
-        remedy_reinstall(facts, finding, first->copy);
+        fix_reinstall(facts, finding, first->copy);
         return;
     }
     Strings titles = {0};
@@ -275,22 +275,21 @@ static void describe_missing(const Facts *facts, Finding *finding, Absences grou
         strings_add(arena, &titles,
                     absence->family ? absence->family->title : path_name(absence->fault->name));
     finding->message = SAY(arena, harmless ? MSG_OPTIONAL_MISSING : MSG_MISSING,
-                           facts->usage->title, text_short_list(arena, titles));
+                           facts->trace->title, text_short_list(arena, titles));
     finding_evidence(arena, finding, searched_folders(arena, first->fault));
     if (first->family)
-        remedy_install(facts, finding, finding->subjects, (Version){0}, first->fault->places);
+        fix_install(facts, finding, finding->subjects, (Version){0}, first->fault->places);
     else if (dll_kind(arena, first->fault->name) == DLL_CXX_RUNTIME)
-        remedy_cxx_runtime_dll(facts, finding);
+        fix_cxx_runtime_dll(facts, finding);
     else if (dll_kind(arena, first->fault->name) == DLL_OF_WINDOWS)
         finding_fix(arena, finding, text_of(MSG_FIX_NEWER_WINDOWS), NULL);
-    else if (facts->usage->package && path_within(first->fault->name, facts->usage->folder))
+    else if (facts->trace->package && path_within(first->fault->name, facts->trace->folder))
         finding_fix_reinstall(arena, finding, text_of(MSG_FIX_REINSTALL), facts->python,
-                              facts->usage->package);
+                              facts->trace->package);
     else
-        finding_fix(
-            arena, finding,
-            text_of(facts_on_windows(facts) ? MSG_FIX_INSTALL_OTHER_DLL : MSG_FIX_INSTALL_OTHER),
-            NULL);
+        finding_fix(arena, finding,
+                    text_of(facts->windows ? MSG_FIX_INSTALL_OTHER_DLL : MSG_FIX_INSTALL_OTHER),
+                    NULL);
 }
 
 static void report(const Facts *facts, Findings *findings, Absences group) {
@@ -307,7 +306,7 @@ static void report(const Facts *facts, Findings *findings, Absences group) {
                          fault_needer(facts, first->fault)));
     EACH (absence, group)
         explain_skipped(arena, finding, absence->fault);
-    const Windows *windows = facts->usage->process->windows;
+    const Windows *windows = facts->trace->process->windows;
     if (windows && !ON_WINDOWS && !windows->path.count)
         finding_evidence(arena, finding, text_of(MSG_WINDOWS_PATH_UNKNOWN));
     if (first->code == CODE_LIBRARY_NOT_ON_PATH)

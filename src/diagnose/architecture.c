@@ -3,7 +3,7 @@
 #include "catalog/gpus.h"
 #include "catalog/releases.h"
 #include "diagnose/arm.h"
-#include "diagnose/remedy.h"
+#include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 
 // Machine code where there is any; else the PTX that asks least of the driver; else NULL.
@@ -33,15 +33,15 @@ static void raise_need(DriverNeed *need, DriverNeed other) {
 // compression do not.
 static DriverNeed driver_need(const Facts *facts) {
     Arena *arena = facts->arena;
-    const Usage *usage = facts->usage;
-    DriverNeed need = {driver_floor(usage->cuda.part[0]),
-                       SAY(arena, MSG_NEED_FLOOR, str_number(arena, usage->cuda.part[0])),
-                       usage->without_gpu};
+    const Trace *trace = facts->trace;
+    DriverNeed need = {driver_floor(trace->cuda.part[0]),
+                       SAY(arena, MSG_NEED_FLOOR, str_number(arena, trace->cuda.part[0])),
+                       trace->without_gpu};
 
-    if (usage->code.zstd)
+    if (trace->code.zstd)
         raise_need(&need, (DriverNeed){driver_for_zstd(), text_of(MSG_NEED_ZSTD), FIRST_USE_FAILS});
     EACH (gpu, facts->visible.gpus) {
-        const GpuTarget *target = gpu->sm ? code_for(&usage->code, gpu->sm) : NULL;
+        const GpuTarget *target = gpu->sm ? code_for(&trace->code, gpu->sm) : NULL;
         const char *title = gpu_title(arena, gpu);
         if (target && target->ptx)
             raise_need(&need, (DriverNeed){driver_for_ptx(target->ptx_isa),
@@ -50,7 +50,7 @@ static DriverNeed driver_need(const Facts *facts) {
                                            FIRST_USE_FAILS});
         if (gpu->sm && facts->host->assumed && gpu_first_driver(gpu->sm))
             raise_need(&need, (DriverNeed){str_number(arena, gpu_first_driver(gpu->sm)),
-                                           SAY(arena, MSG_NEED_GPU, title), usage->without_gpu});
+                                           SAY(arena, MSG_NEED_GPU, title), trace->without_gpu});
     }
     need.driver = driver_release(facts, need.driver);
     return need;
@@ -58,18 +58,18 @@ static DriverNeed driver_need(const Facts *facts) {
 
 const char *diagnose_minimum_driver(const Facts *facts) {
     bool has_versions = !facts->host->jetson_release;
-    return facts->usage->reaches_driver && has_versions ? driver_need(facts).driver : NULL;
+    return facts->trace->reaches_driver && has_versions ? driver_need(facts).driver : NULL;
 }
 
 static void check_driver_age(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
-    const Usage *usage = facts->usage;
+    const Trace *trace = facts->trace;
     const char *driver = effective_driver(facts);
     Version version = version_parse(driver);
     DriverNeed need = driver_need(facts);
     if (!driver && facts->host->gpus_assumed && need.driver) {
         Finding *note = finding_note(arena, findings, CODE_DRIVER_MINIMUM,
-                                     SAY(arena, MSG_DRIVER_MINIMUM, usage->title, need.driver));
+                                     SAY(arena, MSG_DRIVER_MINIMUM, trace->title, need.driver));
         finding_subject(arena, note, need.driver);
         finding_evidence(arena, note, need.reason);
     }
@@ -77,12 +77,12 @@ static void check_driver_age(const Facts *facts, Findings *findings) {
     if (!driver || !need.driver ||
         version_compare(version, version_head(version_parse(need.driver), version.count)) >= 0)
         return;
-    const char *floor = driver_release(facts, driver_floor(usage->cuda.part[0]));
+    const char *floor = driver_release(facts, driver_floor(trace->cuda.part[0]));
     bool below_floor = floor && version_below(version, floor);
-    Effect effect = below_floor ? usage->without_gpu : need.effect;
+    Effect effect = below_floor ? trace->without_gpu : need.effect;
     Finding *finding =
         finding_add(arena, findings, CODE_DRIVER_TOO_OLD, effect,
-                    SAY(arena, MSG_DRIVER_TOO_OLD, usage->title, need.driver, driver));
+                    SAY(arena, MSG_DRIVER_TOO_OLD, trace->title, need.driver, driver));
     finding_subject(arena, finding, "driver");
     finding_evidence(arena, finding, need.reason);
     finding_fix(arena, finding,
@@ -91,7 +91,7 @@ static void check_driver_age(const Facts *facts, Findings *findings) {
                     need.driver),
                 NULL);
     if (below_floor)
-        remedy_newest_build(facts, finding, MSG_FIX_OR_BUILD_FOR_DRIVER, usage->cuda.part[0]);
+        fix_newest_build(facts, finding, MSG_FIX_OR_BUILD_FOR_DRIVER, trace->cuda.part[0]);
 }
 
 // A program uses the first GPU unless told otherwise, and the files do not say which that is.
@@ -116,20 +116,20 @@ static Finding *report_gpus(const Facts *facts, Findings *findings, Gpus unfit, 
 
 static const char *targets_of(const Facts *facts) {
     Strings names = {0};
-    EACH (target, facts->usage->code.targets)
+    EACH (target, facts->trace->code.targets)
         strings_add(facts->arena, &names, gpu_target_name(facts->arena, *target));
-    return SAY(facts->arena, MSG_CODE_FOR, path_name(facts->usage->code_file),
+    return SAY(facts->arena, MSG_CODE_FOR, path_name(facts->trace->code_file),
                strings_join(facts->arena, names, " "));
 }
 
 static bool check_own_code(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
-    const Usage *usage = facts->usage;
+    const Trace *trace = facts->trace;
     Gpus unfit = {0};
     Strings compiled = {0};
     EACH (gpu, facts->visible.gpus) {
-        const GpuTarget *target = code_for(&usage->code, gpu->sm);
-        if (gpu->sm && usage->code.targets.count && !target)
+        const GpuTarget *target = code_for(&trace->code, gpu->sm);
+        if (gpu->sm && trace->code.targets.count && !target)
             PUSH(arena, unfit, *gpu);
         else if (target && target->ptx)
             strings_add(arena, &compiled, gpu_title(arena, gpu));
@@ -138,19 +138,18 @@ static bool check_own_code(const Facts *facts, Findings *findings) {
         finding_evidence(
             arena,
             finding_note(arena, findings, CODE_ARCH_NEEDS_JIT,
-                         SAY(arena, MSG_NEEDS_JIT, usage->title, text_list(arena, compiled))),
+                         SAY(arena, MSG_NEEDS_JIT, trace->title, text_list(arena, compiled))),
             targets_of(facts));
     if (!unfit.count)
         return false;
-    Finding *finding = report_gpus(facts, findings, unfit, MSG_NO_CODE, usage->title);
+    Finding *finding = report_gpus(facts, findings, unfit, MSG_NO_CODE, trace->title);
     finding_evidence(arena, finding, targets_of(facts));
     bool too_old = true;
-    EACH (target, usage->code.targets)
+    EACH (target, trace->code.targets)
         too_old &= target->sm > unfit.items[0].sm;
-    if (too_old && usage->skips_older_gpus && finding->level == LEVEL_ERROR)
-        finding->effect = usage->without_gpu;
-    if (!too_old ||
-        !remedy_newest_build(facts, finding, MSG_FIX_BUILD_FOR_GPU, usage->cuda.part[0]))
+    if (too_old && trace->skips_older_gpus && finding->level == LEVEL_ERROR)
+        finding->effect = trace->without_gpu;
+    if (!too_old || !fix_newest_build(facts, finding, MSG_FIX_BUILD_FOR_GPU, trace->cuda.part[0]))
         finding_fix(arena, finding, SAY(arena, MSG_FIX_OTHER_RELEASE, finding->subjects.items[0]),
                     NULL);
     return true;
@@ -167,7 +166,7 @@ static Gpus gpus_older_than(const Facts *facts, int sm) {
 
 static bool check_toolkit(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
-    Version cuda = version_head(facts->usage->cuda, 1);
+    Version cuda = version_head(facts->trace->cuda, 1);
     int oldest = oldest_sm(PRODUCT_TOOLKIT, cuda);
     Gpus unfit = gpus_older_than(facts, oldest);
     if (!unfit.count)
@@ -175,14 +174,14 @@ static bool check_toolkit(const Facts *facts, Findings *findings) {
     const char *title = SAY(arena, MSG_NAME_AND_VERSION, "CUDA", version_text(arena, cuda));
     Finding *finding = report_gpus(facts, findings, unfit, MSG_GPU_DROPPED, title);
     finding_evidence(arena, finding, SAY(arena, MSG_OLDEST_GPU, title, str_number(arena, oldest)));
-    remedy_newest_build(facts, finding, MSG_FIX_BUILD_FOR_GPU, cuda.part[0]);
+    fix_newest_build(facts, finding, MSG_FIX_BUILD_FOR_GPU, cuda.part[0]);
     return true;
 }
 
 // NVIDIA's libraries pick their kernels in ways that their fatbins do not show, so tables decide.
 static void check_library(const Facts *facts, Findings *findings, const char *family) {
     Arena *arena = facts->arena;
-    const UsedLibrary *used = usage_library(facts->usage, family);
+    const UsedLibrary *used = trace_library(facts->trace, family);
     if (!used || used->library->version.count < 2 || library_poses_as(used->library, used->name))
         return;
     const Library *library = used->library;
@@ -209,7 +208,7 @@ static void check_library(const Facts *facts, Findings *findings, const char *fa
     finding_evidence(arena, finding,
                      SAY(arena, MSG_IS_IN, title, library_whereabouts(arena, library)));
     if (!first || version_parse(first).part[0] == library->version.part[0])
-        remedy_replace(facts, finding, used, version_parse(first));
+        fix_replace(facts, finding, used, version_parse(first));
 }
 
 static void check_driver_knows_gpu(const Facts *facts, Findings *findings) {
@@ -223,7 +222,7 @@ static void check_driver_knows_gpu(const Facts *facts, Findings *findings) {
         return;
     Finding *finding = report_gpus(facts, findings, unfit, MSG_GPU_DROPPED,
                                    SAY(facts->arena, MSG_DRIVER_TITLE, facts->host->driver));
-    finding->effect = facts->usage->without_gpu;
+    finding->effect = facts->trace->without_gpu;
     finding_fix(facts->arena, finding,
                 SAY(facts->arena, MSG_FIX_LAST_DRIVER,
                     str_number(facts->arena, gpu_last_driver(unfit.items[0].sm))),

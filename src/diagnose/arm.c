@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 #include "catalog/gpus.h"
-#include "diagnose/remedy.h"
+#include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 #include "finding/commands.h"
 
@@ -49,7 +49,7 @@ static void check_libraries(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
     Libraries misfits = {0};
     bool essential = false;
-    EACH (used, facts->usage->libraries) {
+    EACH (used, facts->trace->libraries) {
         if (!used->library || !arm_is_misfit(facts, used->library))
             continue;
         PUSH(arena, misfits, used->library);
@@ -65,7 +65,7 @@ static void check_libraries(const Facts *facts, Findings *findings) {
         !essential ? HARMLESS
         : jetson   ? FIRST_USE_FAILS
                    : UNCERTAIN,
-        SAY(arena, jetson ? MSG_SERVER_LIBRARIES : MSG_JETSON_LIBRARIES, facts->usage->title));
+        SAY(arena, jetson ? MSG_SERVER_LIBRARIES : MSG_JETSON_LIBRARIES, facts->trace->title));
     EACH (misfit, misfits) {
         finding_subject(arena, finding, path_name((*misfit)->path));
         finding_evidence(arena, finding,
@@ -81,10 +81,10 @@ static void check_libraries(const Facts *facts, Findings *findings) {
 // NVIDIA does not promise that a Jetson runs another GPU's machine code, and reports differ.
 static void check_own_code(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
-    const Usage *usage = facts->usage;
+    const Trace *trace = facts->trace;
     int sm = oldest_visible_sm(facts);
     const GpuTarget *borrowed = NULL;
-    EACH (target, usage->code.targets) {
+    EACH (target, trace->code.targets) {
         if (gpu_runs(sm, *target) && (target->ptx || target->sm == sm))
             return;
         borrowed = gpu_runs(sm, *target) ? target : borrowed;
@@ -92,18 +92,18 @@ static void check_own_code(const Facts *facts, Findings *findings) {
     if (!borrowed || !jetson_needs_own_builds(facts->host))
         return;
     Finding *finding = finding_add(arena, findings, CODE_ARCH_UNSUPPORTED, UNCERTAIN,
-                                   SAY(arena, MSG_CODE_NOT_FOR_JETSON, usage->title,
+                                   SAY(arena, MSG_CODE_NOT_FOR_JETSON, trace->title,
                                        gpu_target_name(arena, *borrowed), str_number(arena, sm)));
     finding_subject(arena, finding, str_format(arena, "sm_%d", sm));
     finding_fix(arena, finding, text_of(MSG_FIX_VERIFY_ON_JETSON), "ongpu verify");
 }
 
-static bool has_only_jetson_code(const Usage *usage) {
-    EACH (target, usage->code.targets) {
+static bool has_only_jetson_code(const Trace *trace) {
+    EACH (target, trace->code.targets) {
         if (!jetson_chip_of(target->sm))
             return false;
     }
-    return usage->code.targets.count > 0;
+    return trace->code.targets.count > 0;
 }
 
 static bool lacks_jetson_linux(const Finding *finding) {
@@ -115,7 +115,7 @@ static bool lacks_jetson_linux(const Finding *finding) {
 }
 
 static bool says(const Finding *finding, const char *text) {
-    EACH (line, finding->fix) {
+    EACH (line, finding->fix.lines) {
         if (str_equal(line->text, text))
             return true;
     }
@@ -124,24 +124,24 @@ static bool says(const Finding *finding, const char *text) {
 
 static void complete_advice(const Facts *facts, Finding *finding) {
     Arena *arena = facts->arena;
-    const Usage *usage = facts->usage;
+    const Trace *trace = facts->trace;
     bool server = arm_kind_of_host(facts->host) == ARM_SERVER;
     if (server && lacks_jetson_linux(finding)) {
         finding->code = CODE_PLATFORM_MISMATCH;
-        finding->message = SAY(arena, MSG_JETSON_LIBRARIES, usage->title);
-        finding->fix.count = 0;
+        finding->message = SAY(arena, MSG_JETSON_LIBRARIES, trace->title);
+        finding->fix.lines.count = 0;
         finding_fix(arena, finding, text_of(MSG_FIX_SERVER_BUILD), NULL);
     }
     const char *generic = SAY(arena, MSG_FIX_OTHER_RELEASE,
                               finding->subjects.count ? finding->subjects.items[0] : NULL);
     bool own_code = finding->code == CODE_ARCH_UNSUPPORTED && says(finding, generic);
-    if (own_code && server && has_only_jetson_code(usage))
+    if (own_code && server && has_only_jetson_code(trace))
         finding_evidence(arena, finding, text_of(MSG_CODE_ONLY_FOR_JETSON));
     bool wants_build =
         own_code || finding->code == CODE_CPU_ONLY_PACKAGE || finding->code == CODE_DRIVER_TOO_OLD;
-    if (!wants_build || finding->cure.other_build || !facts->python || !usage->framework)
+    if (!wants_build || finding->fix.other_build || !facts->python || !trace->framework)
         return;
-    finding->fix.count = own_code ? 0 : finding->fix.count;
+    finding->fix.lines.count = own_code ? 0 : finding->fix.lines.count;
     if (finding->code != CODE_DRIVER_TOO_OLD || (facts->host && facts->host->jetson_release))
         arm_advise_own_build(facts, finding);
 }
@@ -155,7 +155,7 @@ void rule_arm(const Facts *facts, Findings *findings) {
         wrong_build |=
             (*finding)->code == CODE_PLATFORM_MISMATCH || (*finding)->code == CODE_DRIVER_TOO_OLD;
     }
-    if (wrong_build || !facts->host || !facts->usage->reaches_driver)
+    if (wrong_build || !facts->host || !facts->trace->reaches_driver)
         return;
     check_libraries(facts, findings);
     check_own_code(facts, findings);

@@ -3,7 +3,7 @@
 #define ONGPU_DIAGNOSE_ARM_H
 
 #include "diagnose/diagnose.h"
-#include "survey/jetson.h"
+#include "machine/jetson.h"
 
 // True for an aarch64 Linux target, and for any on a Jetson.
 bool arm_applies(const Facts *facts);

@@ -56,16 +56,16 @@ static bool fits(const Facts *facts, const ArmBuild *build) {
 }
 
 const Build *arm_build(const Facts *facts, int cuda_major) {
-    const Usage *usage = facts->usage;
-    if (!usage->framework)
+    const Trace *trace = facts->trace;
+    if (!trace->framework)
         return NULL;
     // conda-forge has builds of its own for servers, and its solver knows which.
-    if (usage->from_conda && usage->framework->conda_build)
+    if (trace->from_conda && trace->framework->conda_build)
         return facts->host && facts->host->jetson_release
                    ? NULL
-                   : framework_build(usage->framework, cuda_major, oldest_visible_sm(facts));
+                   : framework_build(trace->framework, cuda_major, oldest_visible_sm(facts));
     for (size_t i = 0; i < COUNT_OF(BUILDS); i++) {
-        if (str_equal(BUILDS[i].framework, usage->framework->name) &&
+        if (str_equal(BUILDS[i].framework, trace->framework->name) &&
             BUILDS[i].cuda_major == cuda_major && fits(facts, &BUILDS[i]))
             return arena_copy(facts->arena, &(Build){cuda_major, BUILDS[i].pip}, sizeof(Build));
     }
@@ -75,7 +75,7 @@ const Build *arm_build(const Facts *facts, int cuda_major) {
 void arm_advise_own_build(const Facts *facts, Finding *finding) {
     Arena *arena = facts->arena;
     const Host *host = facts->host;
-    const char *name = facts->usage->framework->name;
+    const char *name = facts->trace->framework->name;
     bool jetson = host && host->jetson_release;
     if (jetson && str_equal(name, "tensorrt")) {
         finding_fix(arena, finding, text_of(MSG_FIX_JETPACK_TENSORRT),
@@ -96,7 +96,7 @@ void arm_advise_own_build(const Facts *facts, Finding *finding) {
 }
 
 bool arm_has_wheels(const Facts *facts, Strings sonames) {
-    int cuda = facts->usage->cuda.part[0];
+    int cuda = facts->trace->cuda.part[0];
     EACH (soname, sonames) {
         Product product = family_of(*soname)->product;
         bool old_cudnn = product == PRODUCT_CUDNN && (cuda < 12 || so_version(*soname).part[0] < 9);

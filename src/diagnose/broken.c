@@ -2,11 +2,11 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/shell.h"
-#include "diagnose/remedy.h"
+#include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 #include "diagnose/windows.h"
 #include "finding/commands.h"
-#include "survey/target.h"
+#include "target/target.h"
 
 bool fault_is_false_name(const Fault *fault) {
     return fault->library && !fault->library->binary->defect &&
@@ -30,7 +30,7 @@ static void fix_false_names(const Facts *facts, Finding *finding, Libraries pose
     Strings links = {0}, files = {0};
     EACH (poser, posers)
         strings_add(arena, (*poser)->link ? &links : &files, (*poser)->path);
-    finding->cure.false_links = links;
+    finding->fix.false_links = links;
     if (shell_current() != SHELL_POSIX) {
         finding_fix(arena, finding, text_of(MSG_FIX_REMOVE_FALSE_NAMES), NULL);
         EACH (poser, posers)
@@ -54,7 +54,7 @@ void rule_false_names(const Facts *facts, Findings *findings) {
     Finding *finding = finding_add(arena, &own, CODE_FAKE_SONAME_LINK, HARMLESS, NULL);
     Libraries posers = {0};
     const char *version = NULL;
-    EACH (fault, facts->usage->faults) {
+    EACH (fault, facts->trace->faults) {
         if (fault_is_false_name(fault)) {
             add_false_name(facts, finding, fault->name, fault->library, &posers);
             finding->effect = effect_first(finding->effect, fault->effect);
@@ -66,7 +66,7 @@ void rule_false_names(const Facts *facts, Findings *findings) {
         finding_evidence(arena, finding, SAY(arena, MSG_LOADER_SAYS_VERSION, version));
     bool refused = posers.count > 0;
     // Without symbol versions the loader takes such a file, and calls into it are a gamble.
-    EACH (used, facts->usage->libraries) {
+    EACH (used, facts->trace->libraries) {
         if (used->library && library_poses_as(used->library, used->name))
             add_false_name(facts, finding, used->name, used->library, &posers);
     }
@@ -125,7 +125,7 @@ static void report_unusable(const Facts *facts, Findings *findings, const Fault 
     const Binary *binary = fault->problem.file;
     finding->message =
         SAY(arena, MSG_UNUSABLE, name,
-            (facts->glibc ? refusal_reason : dll_refusal_reason)(arena, &fault->problem));
+            (facts->windows ? dll_refusal_reason : refusal_reason)(arena, &fault->problem));
     finding_evidence(
         arena, finding,
         SAY(arena, MSG_FILE_NEEDED_BY, fault->library->path, fault_needer(facts, fault)));
@@ -133,8 +133,8 @@ static void report_unusable(const Facts *facts, Findings *findings, const Fault 
         finding_evidence(arena, finding,
                          SAY(arena, MSG_EXPECTED_SIZE,
                              str_format(arena, "%llu", (unsigned long long)binary->expected_size)));
-    if (facts->glibc)
-        remedy_reinstall(facts, finding, fault->library);
+    if (!facts->windows)
+        fix_reinstall(facts, finding, fault->library);
     else
         fix_unusable_dll(facts, finding, fault);
 }
@@ -154,12 +154,12 @@ static void report_stack(const Facts *facts, Findings *findings, const Fault *fa
                            quote_shell(arena, fault->library->path)));
 }
 
-// Taking a folder off the path is a cure only where the search then finds another copy.
+// Taking a folder off the path is a fix only where the search then finds another copy.
 static bool unshadow(const Facts *facts, Finding *finding, const Fault *fault) {
     EACH (place, fault->places) {
         if (place->state == PLACE_FOUND &&
             !str_equal(path_normalize(facts->arena, place->path), fault->library->path))
-            return remedy_unshadow(facts, finding, fault->library);
+            return fix_unshadow(facts, finding, fault->library);
     }
     return false;
 }
@@ -221,19 +221,19 @@ static void report_mixed(const Facts *facts, Findings *findings, const Fault *fa
                              SAY(arena, MSG_IS_IN, library_title(arena, pair[i]),
                                  library_whereabouts(arena, pair[i])));
     }
-    remedy_offer_copy(facts, finding, library, needer->family == library->family ? needer : NULL);
+    fix_offer_copy(facts, finding, library, needer->family == library->family ? needer : NULL);
     if (unshadow(facts, finding, fault) ||
-        (has_other_copy(facts, needer) && remedy_unshadow(facts, finding, needer)))
+        (has_other_copy(facts, needer) && fix_unshadow(facts, finding, needer)))
         return;
     Strings names = strings_of(arena, name);
     // nvJitLink is numbered like the toolkit, and a newer one serves every older library.
     Version least = needer->family == library->family ? needer->version
-                    : str_equal(library->family->title, "nvJitLink") && facts->usage->cuda.count > 1
-                        ? version_head(facts->usage->cuda, 2)
+                    : str_equal(library->family->title, "nvJitLink") && facts->trace->cuda.count > 1
+                        ? version_head(facts->trace->cuda, 2)
                         : version_of(library->version.part[0], library->version.part[1] + 1);
     // Another CUDA's numbers are no floor for this one's.
-    bool other_cuda = library->cuda_major && library->cuda_major != facts->usage->cuda.part[0];
-    remedy_install(facts, finding, names, other_cuda ? (Version){0} : least, fault->places);
+    bool other_cuda = library->cuda_major && library->cuda_major != facts->trace->cuda.part[0];
+    fix_install(facts, finding, names, other_cuda ? (Version){0} : least, fault->places);
 }
 
 static void report_symbol(const Facts *facts, Findings *findings, const Fault *fault) {
@@ -243,7 +243,7 @@ static void report_symbol(const Facts *facts, Findings *findings, const Fault *f
     if (!finding)
         return;
     Strings symbols = {0};
-    EACH (other, facts->usage->faults) {
+    EACH (other, facts->trace->faults) {
         if (other->needer != fault->needer || other->problem.kind != PROBLEM_SYMBOL_MISSING)
             continue;
         strings_add(arena, &symbols, other->problem.symbol);
@@ -274,9 +274,9 @@ static void report_fault(const Facts *facts, Findings *findings, const Fault *fa
         report_version(facts, findings, fault);
     } else if (problem->kind == PROBLEM_SYMBOL_MISSING) {
         bool nvidia = family && family->product != PRODUCT_DRIVER && fault->needer;
-        (nvidia         ? report_mixed
-         : facts->glibc ? report_symbol
-                        : report_missing_exports)(facts, findings, fault);
+        (nvidia           ? report_mixed
+         : facts->windows ? report_missing_exports
+                          : report_symbol)(facts, findings, fault);
     } else if (problem->kind == PROBLEM_TOO_MANY_FILES) {
         Finding *finding = finding_for(facts, findings, fault, CODE_LOADER_UNSUPPORTED, "limit");
         if (finding)
@@ -286,7 +286,7 @@ static void report_fault(const Facts *facts, Findings *findings, const Fault *fa
 }
 
 void rule_broken_libraries(const Facts *facts, Findings *findings) {
-    EACH (fault, facts->usage->faults) {
+    EACH (fault, facts->trace->faults) {
         if (!fault_is_false_name(fault) && !fault_is_about_zlib(fault))
             report_fault(facts, findings, fault);
     }

@@ -1,9 +1,9 @@
 // DLLs that Windows finds and then cannot use, and the numbers that it reports for a failed load.
 #include "base/path.h"
-#include "diagnose/remedy.h"
+#include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 #include "loader/windows.h"
-#include "survey/target.h"
+#include "target/target.h"
 
 static bool is_for_other_machine(const Problem *problem) {
     return problem->refusal == REFUSAL_OTHER_MACHINE ||
@@ -21,7 +21,7 @@ const char *dll_refusal_reason(Arena *arena, const Problem *problem) {
                                                      : text_of(MSG_DLL_FOR_OTHER_MACHINE);
 }
 
-// Getting a file out of the way is a cure only where the search then finds another.
+// Getting a file out of the way is a fix only where the search then finds another.
 static bool fix_shadowing(const Facts *facts, Finding *finding, const Fault *fault) {
     Arena *arena = facts->arena;
     EACH (place, fault->places) {
@@ -44,10 +44,10 @@ void fix_unusable_dll(const Facts *facts, Finding *finding, const Fault *fault) 
     if (is_for_other_machine(&fault->problem))
         finding_fix(facts->arena, finding,
                     SAY(facts->arena, MSG_FIX_DLL_MACHINE, fault->library->path,
-                        binary_machine_name(facts->usage->process->machine)),
+                        binary_machine_name(facts->trace->process->machine)),
                     NULL);
     else
-        remedy_reinstall(facts, finding, fault->library);
+        fix_reinstall(facts, finding, fault->library);
 }
 
 static bool lacks_export(const Fault *fault, const Library *library) {
@@ -58,7 +58,7 @@ static void fix_missing_exports(const Facts *facts, Finding *finding, const Faul
     Arena *arena = facts->arena;
     const Library *library = fault->library;
     DllKind kind = dll_kind(arena, path_name(fault->name));
-    bool in_system = path_within(library->path, facts->usage->process->windows->system_folder);
+    bool in_system = path_within(library->path, facts->trace->process->windows->system_folder);
     if (fix_shadowing(facts, finding, fault))
         return;
     const char *advice = SAY(arena, MSG_FIX_SYMBOLS, fault_needer(facts, fault));
@@ -77,7 +77,7 @@ void report_missing_exports(const Facts *facts, Findings *findings, const Fault 
     Strings symbols = {0};
     Map seen = {0};
     Effect effect = HARMLESS;
-    EACH (other, facts->usage->faults) {
+    EACH (other, facts->trace->faults) {
         if (!lacks_export(other, library))
             continue;
         if (other < fault)
@@ -106,7 +106,7 @@ void report_missing_exports(const Facts *facts, Findings *findings, const Fault 
 
 // The number in the user's error message ties it to its cause.
 static void add_error_number(const Facts *facts, Finding *finding) {
-    EACH (fault, facts->usage->faults) {
+    EACH (fault, facts->trace->faults) {
         if (!fault->name || !strings_contain(finding->subjects, path_name(fault->name)))
             continue;
         int error = windows_error(&fault->problem);
@@ -124,7 +124,7 @@ static void add_error_number(const Facts *facts, Finding *finding) {
 
 void rule_windows_loader(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
-    const Process *process = facts->usage->process;
+    const Process *process = facts->trace->process;
     if (!process || !process->windows)
         return;
     EACH (finding, *findings)

@@ -6,7 +6,7 @@
 // From this release on a std::mutex is set up by the compiler, in a way that older DLLs crash on.
 static const char CONSTANT_MUTEX[] = "14.40";
 
-void remedy_cxx_runtime_dll(const Facts *facts, Finding *finding) {
+void fix_cxx_runtime_dll(const Facts *facts, Finding *finding) {
     finding_fix(facts->arena, finding, text_of(MSG_FIX_VC_RUNTIME),
                 "winget install --id \"Microsoft.VCRedist.2015+.x64\"");
 }
@@ -25,7 +25,7 @@ static bool has_constant_mutexes(const Pe *pe) {
 // Whether a mutex is ever locked depends on the run, so the verdict is left open.
 void rule_cxx_runtime_dll(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
-    const Process *process = facts->usage->process;
+    const Process *process = facts->trace->process;
     const Object *runtime = process ? process_find(process, "msvcp140.dll") : NULL;
     const Pe *pe = runtime && runtime->binary ? runtime->binary->pe : NULL;
     if (!pe || pe->from_wine || !version_below(pe->version.file, CONSTANT_MUTEX))
@@ -41,7 +41,7 @@ void rule_cxx_runtime_dll(const Facts *facts, Findings *findings) {
         finding_evidence(arena, finding,
                          SAY(arena, MSG_VC_RUNTIME_LOADED, runtime->path,
                              version_text(arena, version_head(pe->version.file, 2))));
-        remedy_cxx_runtime_dll(facts, finding);
+        fix_cxx_runtime_dll(facts, finding);
         finding_fix(arena, finding, text_of(MSG_FIX_VC_RUNTIME_COPY), NULL);
         return;
     }

@@ -3,12 +3,12 @@
 #include "base/path.h"
 #include "catalog/releases.h"
 #include "diagnose/arm.h"
-#include "diagnose/remedy.h"
+#include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 #include "diagnose/windows.h"
 
 const char *fault_needer(const Facts *facts, const Fault *fault) {
-    return fault->needer ? path_name(fault->needer->path) : facts->usage->title;
+    return fault->needer ? path_name(fault->needer->path) : facts->trace->title;
 }
 
 const char *library_whereabouts(Arena *arena, const Library *library) {
@@ -18,12 +18,8 @@ const char *library_whereabouts(Arena *arena, const Library *library) {
                manager_name(library->owner->manager));
 }
 
-bool facts_on_windows(const Facts *facts) {
-    return !facts->glibc;
-}
-
 const char *driver_release(const Facts *facts, const char *release) {
-    return facts_on_windows(facts) ? driver_on_windows(release) : release;
+    return facts->windows ? driver_on_windows(release) : release;
 }
 
 int oldest_visible_sm(const Facts *facts) {
@@ -38,18 +34,18 @@ int oldest_visible_sm(const Facts *facts) {
 // Prefers the CUDA that is installed already, which saves the download.
 static void rule_cpu_only(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
-    const Usage *usage = facts->usage;
+    const Trace *trace = facts->trace;
     Finding *finding =
         finding_add(arena, findings, CODE_CPU_ONLY_PACKAGE, (Effect){STAGE_LOAD, VERDICT_CPU_ONLY},
-                    SAY(arena, MSG_CPU_ONLY, usage->title));
-    finding_subject(arena, finding, usage->package ? usage->package->name : usage->framework->name);
-    finding_evidence(arena, finding, usage->cpu_only);
+                    SAY(arena, MSG_CPU_ONLY, trace->title));
+    finding_subject(arena, finding, trace->package ? trace->package->name : trace->framework->name);
+    finding_evidence(arena, finding, trace->cpu_only);
     EACH (copy, facts->inventory) {
         if (so_has_stem(path_name((*copy)->path), "libcudart") &&
-            remedy_other_build(facts, finding, MSG_FIX_GPU_BUILD, (*copy)->cuda_major))
+            fix_other_build(facts, finding, MSG_FIX_GPU_BUILD, (*copy)->cuda_major))
             return;
     }
-    remedy_newest_build(facts, finding, MSG_FIX_GPU_BUILD, OLDEST_CUDA + CUDA_MAJORS);
+    fix_newest_build(facts, finding, MSG_FIX_GPU_BUILD, OLDEST_CUDA + CUDA_MAJORS);
 }
 
 bool diagnose_depends_on_search(const Finding *finding) {
@@ -78,31 +74,31 @@ static void weigh_startup_hooks(const Facts *facts, Finding *finding) {
     }
 }
 
-Findings diagnose_usage(const Facts *facts) {
+Findings diagnose_trace(const Facts *facts) {
     Findings findings = {0};
     if (facts->glibc && facts->glibc->musl) {
         finding_add(facts->arena, &findings, CODE_LOADER_UNSUPPORTED,
                     (Effect){STAGE_IMPORT, VERDICT_UNKNOWN}, text_of(MSG_MUSL));
         return findings;
     }
-    EACH (finding, facts->usage->findings)
+    EACH (finding, facts->trace->findings)
         PUSH(facts->arena, findings, *finding);
-    if (facts->usage->cpu_only)
+    if (facts->trace->cpu_only)
         rule_cpu_only(facts, &findings);
     rule_false_names(facts, &findings);
     rule_absent_libraries(facts, &findings);
     rule_broken_libraries(facts, &findings);
     rule_windows_loader(facts, &findings);
     rule_library_versions(facts, &findings);
-    if (facts_on_windows(facts)) {
+    if (facts->windows) {
         rule_zlib(facts, &findings);
         rule_cxx_runtime_dll(facts, &findings);
     }
     EACH (finding, findings) {
-        if (facts->python && facts->usage->framework && diagnose_depends_on_search(*finding))
+        if (facts->python && facts->trace->framework && diagnose_depends_on_search(*finding))
             weigh_startup_hooks(facts, *finding);
     }
-    if (facts->host && facts->usage->reaches_driver) {
+    if (facts->host && facts->trace->reaches_driver) {
         rule_driver(facts, &findings);
         rule_architecture(facts, &findings);
     }

@@ -2,8 +2,8 @@
 #ifndef ONGPU_DIAGNOSE_DIAGNOSE_H
 #define ONGPU_DIAGNOSE_DIAGNOSE_H
 
-#include "frameworks/framework.h"
-#include "survey/host.h"
+#include "machine/host.h"
+#include "replay/recipe.h"
 
 typedef struct {
     Arena *arena;
@@ -13,12 +13,13 @@ typedef struct {
     Strings variables;
     const Glibc *glibc;
     Libraries inventory;
-    const Usage *usage;
+    const Trace *trace;
+    bool windows;
     bool may_break_system; // pip may install into an externally managed Python
 } Facts;
 
 // What is wrong with one framework, root causes first.
-Findings diagnose_usage(const Facts *facts);
+Findings diagnose_trace(const Facts *facts);
 // What is wrong with the target whatever runs in it. Does not read `usage`.
 Findings diagnose_target(const Facts *facts);
 // True where a library that was loaded earlier could make the finding go away.

@@ -4,7 +4,7 @@
 #include "base/shell.h"
 #include "catalog/gpus.h"
 #include "diagnose/arm.h"
-#include "diagnose/remedy.h"
+#include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 #include "finding/commands.h"
 
@@ -15,10 +15,10 @@ typedef bool (*DriverCheck)(const Facts *facts, Findings *findings);
 
 static Finding *add(const Facts *facts, Findings *findings, Code code, const char *subject,
                     const char *message) {
-    const Usage *usage = facts->usage;
-    bool has_library = usage->driver.library || facts->host->assumed;
-    Effect effect = has_library ? usage->without_gpu
-                                : effect_first(usage->driver.effect, usage->without_driver);
+    const Trace *trace = facts->trace;
+    bool has_library = trace->driver.library || facts->host->assumed;
+    Effect effect = has_library ? trace->without_gpu
+                                : effect_first(trace->driver.effect, trace->without_driver);
     Finding *finding = finding_add(facts->arena, findings, code, effect, message);
     finding_subject(facts->arena, finding, subject);
     return finding;
@@ -118,7 +118,7 @@ static bool check_device_nodes(const Facts *facts, Findings *findings) {
 static bool check_library_present(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
     const Host *host = facts->host;
-    if (facts->usage->driver.via != VIA_ASSUMED || host->assumed || host->hidden)
+    if (facts->trace->driver.via != VIA_ASSUMED || host->assumed || host->hidden)
         return false;
     const Library *copy = installed_libcuda(facts, true);
     if (copy) {
@@ -178,7 +178,7 @@ static void report_kernel_mismatch(const Facts *facts, Findings *findings, const
 
 static bool check_library_fits(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
-    const Library *library = facts->usage->driver.library;
+    const Library *library = facts->trace->driver.library;
     const char *objection = library ? objection_to(facts, library) : NULL;
     const Library *proper = installed_libcuda(facts, true);
     if (!objection) {
@@ -198,9 +198,9 @@ static bool check_library_fits(const Facts *facts, Findings *findings) {
     finding_evidence(arena, finding, evidence);
     if (proper)
         finding_evidence(arena, finding, SAY(arena, MSG_DRIVERS_OWN, proper->path));
-    if (remedy_unshadow(facts, finding, library))
+    if (fix_unshadow(facts, finding, library))
         return true;
-    if (proper && facts->usage->driver.via >= VIA_RUNPATH)
+    if (proper && facts->trace->driver.via >= VIA_RUNPATH)
         finding_fix(arena, finding, text_of(MSG_FIX_DRIVER_FIRST),
                     command_prepend_library_path(arena, strings_of(arena, proper->folder)));
     else
@@ -264,7 +264,7 @@ static bool check_windows_driver(const Facts *facts, Findings *findings) {
         finding_fix(arena, finding, text_of(MSG_FIX_ASSUME), NULL);
         return true;
     }
-    if (facts->usage->driver.library)
+    if (facts->trace->driver.library)
         return false;
     Finding *finding =
         add(facts, findings, CODE_DRIVER_MISSING, "nvcuda.dll", text_of(MSG_NO_DRIVER));
@@ -274,14 +274,14 @@ static bool check_windows_driver(const Facts *facts, Findings *findings) {
 }
 
 const char *effective_driver(const Facts *facts) {
-    const Library *library = facts->usage->driver.library;
+    const Library *library = facts->trace->driver.library;
     bool upgraded = library && library->compat && library->version.count && facts->host->driver &&
                     !objection_to(facts, library);
     return upgraded ? library->version_text : facts->host->driver;
 }
 
 void rule_driver(const Facts *facts, Findings *findings) {
-    if (facts_on_windows(facts)) {
+    if (facts->windows) {
         if (!check_windows_driver(facts, findings) && !check_visibility(facts, findings))
             check_certainty(facts, findings);
         return;

@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "diagnose/arm.h"
-#include "diagnose/remedy.h"
+#include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 #include "finding/commands.h"
 
@@ -41,7 +41,7 @@ static JetsonFault foreign_driver(const Facts *facts, const Library *library) {
 JetsonFault jetson_driver_fault(const Facts *facts) {
     Arena *arena = facts->arena;
     const Host *host = facts->host;
-    const UsedLibrary *driver = &facts->usage->driver;
+    const UsedLibrary *driver = &facts->trace->driver;
     if (!host->jetson_release || host->assumed || host->hidden)
         return (JetsonFault){0};
     bool absent = driver->via == VIA_ASSUMED && !libcuda_among(facts, false);
@@ -92,25 +92,25 @@ static void advise_newer_cuda(const Facts *facts, Finding *finding, int wanted) 
 
 void rule_jetpack_age(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
-    const Usage *usage = facts->usage;
-    const Library *libcuda = usage->driver.library;
-    int supported = facts->host->cuda.part[0], wanted = usage->cuda.part[0];
+    const Trace *trace = facts->trace;
+    const Library *libcuda = trace->driver.library;
+    int supported = facts->host->cuda.part[0], wanted = trace->cuda.part[0];
     if (!supported || wanted <= supported || (libcuda && libcuda->compat))
         return;
     Finding *finding = finding_add(
-        arena, findings, CODE_DRIVER_TOO_OLD, usage->without_gpu,
-        SAY(arena, MSG_JETSON_TOO_OLD, usage->title, str_number(arena, wanted),
+        arena, findings, CODE_DRIVER_TOO_OLD, trace->without_gpu,
+        SAY(arena, MSG_JETSON_TOO_OLD, trace->title, str_number(arena, wanted),
             str_number(arena, facts->host->jetson_release), str_number(arena, supported)));
     finding_subject(arena, finding, "driver");
     advise_newer_cuda(facts, finding, wanted);
-    remedy_other_build(facts, finding, MSG_FIX_BUILD_FOR_JETPACK_CUDA, supported);
+    fix_other_build(facts, finding, MSG_FIX_BUILD_FOR_JETPACK_CUDA, supported);
 }
 
 // JetPack's package for a library; NULL where it has another major, or none.
 static const char *jetpack_package(const Facts *facts, const char *soname) {
     const JetPack *jetpack = facts->host->jetpack;
     Product product = family_of(soname)->product;
-    int major = so_version(soname).part[0], cuda = facts->usage->cuda.part[0];
+    int major = so_version(soname).part[0], cuda = facts->trace->cuda.part[0];
     if (cuda && cuda != facts->host->cuda.part[0])
         return NULL;
     const char *own = product == PRODUCT_CUDNN ? jetpack->cudnn : jetpack->tensorrt;
@@ -140,7 +140,7 @@ void jetson_advise_libraries(const Facts *facts, Finding *finding, Strings sonam
         finding_evidence(
             arena, finding,
             SAY(arena, MSG_JETPACK_HOLDS, title, jetpack->cuda, jetpack->cudnn, jetpack->tensorrt));
-    if (of_other_jetpack && facts->usage->framework && facts->python)
+    if (of_other_jetpack && facts->trace->framework && facts->python)
         arm_advise_own_build(facts, finding);
     else if (others.count)
         finding_fix(arena, finding,

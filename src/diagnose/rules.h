@@ -25,7 +25,6 @@ bool fault_is_false_name(const Fault *fault);
 // "FOLDER (PACKAGE)": where a library is and who put it there.
 const char *library_whereabouts(Arena *arena, const Library *library);
 
-bool facts_on_windows(const Facts *facts);
 // A driver's release from the catalog, as the target's system numbers it. NULL stays NULL.
 const char *driver_release(const Facts *facts, const char *release);
 

@@ -8,7 +8,7 @@
 bool fault_is_about_zlib(const Fault *fault);
 void rule_zlib(const Facts *facts, Findings *findings);
 
-void remedy_cxx_runtime_dll(const Facts *facts, Finding *finding);
+void fix_cxx_runtime_dll(const Facts *facts, Finding *finding);
 void rule_cxx_runtime_dll(const Facts *facts, Findings *findings);
 
 #endif

@@ -1,11 +1,11 @@
 // cuDNN 8.3 to 8.9.3 imports zlibwapi.dll, does not bring it, and then blames its own file.
 #include "base/path.h"
 #include "binary/pe.h"
-#include "diagnose/remedy.h"
+#include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 #include "diagnose/windows.h"
 #include "finding/commands.h"
-#include "survey/target.h"
+#include "target/target.h"
 
 static bool is_zlib(const char *name) {
     return library_names_equal(name, ZLIBWAPI);
@@ -67,8 +67,8 @@ static void offer_zlib(const Facts *facts, Finding *finding, const Library *need
     if (copy && is_zlib(copy->name)) {
         finding->code = rejected ? finding->code : CODE_LIBRARY_NOT_ON_PATH;
         finding_evidence(arena, finding, SAY(arena, MSG_IS_IN, ZLIBWAPI, copy->folder));
-        PUSH(arena, finding->cure.copies, copy);
-        remedy_reach(facts, finding, MSG_FIX_EXTEND_PATH, strings_of(arena, copy->folder));
+        PUSH(arena, finding->fix.copies, copy);
+        fix_make_loadable(facts, finding, MSG_FIX_EXTEND_PATH, strings_of(arena, copy->folder));
         return;
     }
     if (copy)
@@ -81,7 +81,7 @@ static void offer_zlib(const Facts *facts, Finding *finding, const Library *need
                             .alone = true,
                             .zlib = true,
                             .zlib_source = copy ? copy->path : NULL};
-    finding->cure.packages = arena_copy(arena, &change, sizeof change);
+    finding->fix.packages = arena_copy(arena, &change, sizeof change);
     finding_fix(arena, finding, text_of(copy ? MSG_FIX_ZLIB_FROM_DISK : MSG_FIX_ZLIB_FROM_PACKAGE),
                 command_ongpu_fix(arena, facts->python));
 }
@@ -113,7 +113,7 @@ static void report_fault(const Facts *facts, Findings *findings, const Fault *fa
 // A renamed zlib.dll loads, and then answers each ordinal with another function.
 static void check_loaded(const Facts *facts, Findings *findings, const UsedLibrary *zlib) {
     Arena *arena = facts->arena;
-    EACH (used, facts->usage->libraries) {
+    EACH (used, facts->trace->libraries) {
         const Library *needer = used->library;
         Strings wrong = needer && needer->binary->pe
                             ? lacking(arena, needer->binary->pe, zlib->library->binary->pe)
@@ -135,13 +135,13 @@ static void check_loaded(const Facts *facts, Findings *findings, const UsedLibra
 void rule_zlib(const Facts *facts, Findings *findings) {
     const Fault *first = NULL;
     Effect effect = HARMLESS;
-    EACH (fault, facts->usage->faults) {
+    EACH (fault, facts->trace->faults) {
         if (fault_is_about_zlib(fault)) {
             first = first ? first : fault;
             effect = effect_first(effect, fault->effect);
         }
     }
-    const UsedLibrary *loaded = usage_library(facts->usage, "zlib");
+    const UsedLibrary *loaded = trace_library(facts->trace, "zlib");
     if (first)
         report_fault(facts, findings, first, effect);
     else if (loaded && loaded->library->binary->pe && !loaded->library->binary->defect)

@@ -87,7 +87,7 @@ void finding_fix_packages(Arena *arena, Finding *finding, const char *advice, co
         change.conda |= package_named(python->conda_packages,
                                       str_until(arena, change.specs.items[0], "<>=")) != NULL;
     finding_fix(arena, finding, advice, command_for_change(arena, python, &change));
-    finding->cure.packages = arena_copy(arena, &change, sizeof change);
+    finding->fix.packages = arena_copy(arena, &change, sizeof change);
 }
 
 void finding_fix_keep_one(Arena *arena, Finding *finding, const char *advice, const Python *python,
@@ -107,7 +107,7 @@ void finding_fix_reinstall(Arena *arena, Finding *finding, const char *advice, c
         return;
     PackageChange change = {package->manager == MANAGER_CONDA, .alone = true};
     change.specs = strings_of(arena, str_format(arena, "%s==%s", package->name, package->version));
-    finding->cure.packages = arena_copy(arena, &change, sizeof change);
+    finding->fix.packages = arena_copy(arena, &change, sizeof change);
 }
 
 const char *command_prepend_path(Arena *arena, Strings folders) {

@@ -3,7 +3,7 @@
 #define ONGPU_FINDING_COMMANDS_H
 
 #include "finding/finding.h"
-#include "survey/python.h"
+#include "python/python.h"
 
 // Through uv in an environment that uv made, since that has no pip.
 const char *command_pip_install(Arena *arena, const Python *python, Strings arguments);
@@ -12,7 +12,7 @@ const char *command_conda_install(Arena *arena, const Python *python, Strings ar
 // Installs a package's files again, at the same version, through the manager that owns it.
 const char *command_reinstall(Arena *arena, const Python *python, const Package *package);
 const char *command_for_change(Arena *arena, const Python *python, const PackageChange *change);
-// Each adds the command to the fix, and the same as data to the cure.
+// Each adds the command to the fix, and the same as data.
 void finding_fix_reinstall(Arena *arena, Finding *finding, const char *advice, const Python *python,
                            const Package *package);
 void finding_fix_packages(Arena *arena, Finding *finding, const char *advice, const Python *python,

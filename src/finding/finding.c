@@ -31,9 +31,9 @@ void finding_evidence(Arena *arena, Finding *finding, const char *line) {
 
 void finding_fix(Arena *arena, Finding *finding, const char *advice, const char *command) {
     if (advice)
-        PUSH(arena, finding->fix, (FixLine){advice, false});
+        PUSH(arena, finding->fix.lines, (FixLine){advice, false});
     if (command)
-        PUSH(arena, finding->fix, (FixLine){command, true});
+        PUSH(arena, finding->fix.lines, (FixLine){command, true});
 }
 
 Effect effect_first(Effect a, Effect b) {

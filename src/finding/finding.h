@@ -2,7 +2,7 @@
 #ifndef ONGPU_FINDING_FINDING_H
 #define ONGPU_FINDING_FINDING_H
 
-#include "finding/cure.h"
+#include "finding/fix.h"
 #include "text/text.h"
 
 typedef enum {
@@ -40,18 +40,12 @@ typedef struct {
 #define HARMLESS ((Effect){STAGE_FIRST_USE, VERDICT_GPU})
 
 typedef struct {
-    const char *text;
-    bool command; // to be pasted as it is
-} FixLine;
-
-typedef struct {
     Code code;
     Level level;
     Effect effect;
     const char *message;
     Strings subjects, evidence;
-    LIST(FixLine) fix;
-    Cure cure;
+    Fix fix;
     Strings unless; // Python statements that avoid the fault
     const char *target;
     Strings frameworks;

@@ -146,7 +146,7 @@ static void check_symbols(Process *process, Load *load, Objects scope, Object *o
     EACH (import, *imports) {
         if (object->binary->tables.string_bytes > LARGE_STRINGS &&
             (import - imports->items) % LOOKUPS_PER_RELEASE == 0)
-            fs_release_pages(&object->binary->file);
+            file_release_pages(&object->binary->file);
         bool fatal = !lazy || object->binary->binds_now || !import->call_only;
         if (binds(process, scope, object, import) ||
             (!import->version && needs_assumed_library(object)))
@@ -188,6 +188,6 @@ void bind_objects(Process *process, Load *load, Objects local_scope, bool lazy) 
         if (elf && !surely_binds(process, local_scope, *object))
             check_symbols(process, load, local_scope, *object, lazy);
         if (elf && elf->tables.string_bytes > LARGE_STRINGS)
-            fs_release_pages(&elf->file);
+            file_release_pages(&elf->file);
     }
 }

@@ -57,13 +57,13 @@ static Version read_version(BinaryStore *store, const char *loader_path, Reader 
     if (at >= 0)
         return version_parse(read_string(&file, (uint64_t)at + strlen(marker)));
     // Before 2.33 the loader has no version text, but its file is named ld-2.NN.so.
-    const char *real = fs_real_path(store->fs, loader_path);
+    const char *real = source_real_path(store->source, loader_path);
     Version named = version_parse(real ? str_after(path_name(real), "ld-") : NULL);
     return named.count ? named : version_of(2, 17);
 }
 
 static void read_loader(BinaryStore *store, Glibc *glibc, const Architecture *architecture) {
-    Arena *arena = store->fs->arena;
+    Arena *arena = store->source->arena;
     const Binary *loader = store_sound(store, glibc->loader_path);
     if (loader) {
         Reader file = reader_slice(&loader->file.data, 0, LARGEST_LOADER);
@@ -136,35 +136,36 @@ static void describe_hwcaps(Arena *arena, Glibc *glibc, Processor processor) {
     }
 }
 
-static Strings read_system_preloads(const Fs *fs) {
-    Strings lines = str_words(fs->arena, fs_read_text(fs, "/etc/ld.so.preload"), "\n"), names = {0};
+static Strings read_system_preloads(const Source *source) {
+    Strings lines = str_words(source->arena, source_read_text(source, "/etc/ld.so.preload"), "\n"),
+            names = {0};
     EACH (line, lines) {
-        Strings words = str_words(fs->arena, str_until(fs->arena, *line, "#"), ": \t");
+        Strings words = str_words(source->arena, str_until(source->arena, *line, "#"), ": \t");
         EACH (word, words)
-            PUSH(fs->arena, names, *word);
+            PUSH(source->arena, names, *word);
     }
     return names;
 }
 
 Glibc *glibc_describe(BinaryStore *store, uint16_t machine, const char *loader_path,
                       Processor processor) {
-    const Fs *fs = store->fs;
+    const Source *source = store->source;
     const Architecture *architecture = &ARCHITECTURES[0];
     for (size_t i = 0; i < COUNT_OF(ARCHITECTURES); i++) {
         if (ARCHITECTURES[i].machine == machine)
             architecture = &ARCHITECTURES[i];
     }
-    Glibc *glibc = NEW(fs->arena, Glibc);
+    Glibc *glibc = NEW(source->arena, Glibc);
     glibc->machine = machine;
     glibc->loader_path = loader_path ? loader_path : architecture->loader;
     glibc->musl = str_starts(path_name(glibc->loader_path), "ld-musl");
     glibc->platform = architecture->platform;
     read_loader(store, glibc, architecture);
-    describe_hwcaps(fs->arena, glibc, processor);
-    MappedFile cache = fs_map(fs, "/etc/ld.so.cache");
+    describe_hwcaps(source->arena, glibc, processor);
+    MappedFile cache = source_map(source, "/etc/ld.so.cache");
     if (cache.info.kind != FILE_ABSENT)
-        glibc->cache = ldcache_parse(fs->arena, cache.data);
-    glibc->system_preloads = read_system_preloads(fs);
+        glibc->cache = ldcache_parse(source->arena, cache.data);
+    glibc->system_preloads = read_system_preloads(source);
     return glibc;
 }
 

@@ -11,12 +11,12 @@ void load_add_name(Process *process, Object *object, const char *name) {
 
 Object *load_add_object(Process *process, Load *load, const char *path, Binary *binary) {
     Arena *arena = process->arena;
-    const Fs *fs = process->setup.store->fs;
+    const Source *source = process->setup.store->source;
     Object *object = NEW(arena, Object);
     object->path = path;
     object->binary = binary;
     // A library's $ORIGIN is where it was found, even where that is a link.
-    object->origin = path ? path_parent(arena, fs_absolute(fs, path)) : fs->cwd;
+    object->origin = path ? path_parent(arena, source_absolute(source, path)) : source->cwd;
     object->position = process->loaded.count;
     PUSH(arena, process->loaded, object);
     // Windows knows a DLL by its file's name alone.

@@ -177,8 +177,8 @@ static void load_interpreter(Process *process, const Binary *program) {
 }
 
 static Process *start(LoaderSetup setup, uint16_t machine, const char *path, Binary *binary) {
-    const Fs *fs = setup.store->fs;
-    Arena *arena = fs->arena;
+    const Source *source = setup.store->source;
+    Arena *arena = source->arena;
     Process *process = NEW(arena, Process);
     process->arena = arena;
     process->setup = setup;
@@ -190,7 +190,7 @@ static Process *start(LoaderSetup setup, uint16_t machine, const char *path, Bin
     add_to_scope(process, load, &process->global_scope, process->program);
     if (!binary || binary->interpreter) {
         // The kernel reports the program's real path, so its $ORIGIN follows links.
-        const char *real = path ? fs_real_path(fs, path) : NULL;
+        const char *real = path ? source_real_path(source, path) : NULL;
         if (real)
             process->program->origin = path_parent(arena, real);
         load_interpreter(process, binary);

@@ -99,18 +99,18 @@ static Folders folders_of(Process *process, const Object *owner, const char *lis
 
 static void look_at(Process *process, Folder *folder) {
     Arena *arena = process->arena;
-    const Fs *fs = process->setup.store->fs;
+    const Source *source = process->setup.store->source;
     folder->looked_at = true;
-    folder->exists = fs_is_folder(fs, folder->path);
+    folder->exists = source_is_folder(source, folder->path);
     const char *absent_top = NULL;
     EACH (subfolder, process->glibc->subfolders) {
         if (!folder->exists || path_within(*subfolder, absent_top))
             continue;
         const char *top = str_until(arena, *subfolder, "/");
         const char *whole = path_join(arena, folder->path, *subfolder);
-        if (!fs_is_folder(fs, path_join(arena, folder->path, top)))
+        if (!source_is_folder(source, path_join(arena, folder->path, top)))
             absent_top = top;
-        else if (fs_is_folder(fs, whole))
+        else if (source_is_folder(source, whole))
             PUSH(arena, folder->hwcaps, whole);
     }
 }
@@ -124,11 +124,11 @@ static unsigned filter_bit(const char *name) {
 }
 
 static void count_miss(Process *process, Folder *folder) {
-    const Fs *fs = process->setup.store->fs;
-    if (++folder->misses != MISSES_BEFORE_LISTING || fs_list_problem(fs, folder->path))
+    const Source *source = process->setup.store->source;
+    if (++folder->misses != MISSES_BEFORE_LISTING || source_list_problem(source, folder->path))
         return;
     folder->filter = arena_alloc(process->arena, FILTER_BITS / 8, 1);
-    Strings names = fs_list_unsorted(fs, folder->path, "");
+    Strings names = source_list_unsorted(source, folder->path, "");
     EACH (name, names) {
         unsigned bit = filter_bit(*name);
         folder->filter[bit / 8] |= 1U << bit % 8;
@@ -141,7 +141,8 @@ static PlaceState state_of(const Search *search, const char *path) {
     switch (elf->file.info.kind) {
     case FILE_ABSENT:
     case FILE_UNREADABLE:
-        return search->all && fs_link_text(store->fs, path) ? PLACE_BROKEN_LINK : PLACE_EMPTY;
+        return search->all && source_link_text(store->source, path) ? PLACE_BROKEN_LINK
+                                                                    : PLACE_EMPTY;
     case FILE_DENIED:
         return PLACE_DENIED;
     case FILE_LINK_LOOP:

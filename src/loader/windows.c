@@ -4,13 +4,14 @@
 #include "base/path.h"
 
 static const char *on_disk(const Process *process, const char *folder) {
-    const Fs *fs = process->setup.store->fs;
-    return fs_match_case(fs, path_normalize(process->arena, fs_absolute(fs, folder)));
+    const Source *source = process->setup.store->source;
+    return source_match_case(source,
+                             path_normalize(process->arena, source_absolute(source, folder)));
 }
 
 bool process_add_dll_folder(Process *process, const char *folder) {
     folder = on_disk(process, folder);
-    if (!fs_is_folder(process->setup.store->fs, folder))
+    if (!source_is_folder(process->setup.store->source, folder))
         return false;
     PUSH(process->arena, process->windows->added_folders, folder);
     return true;

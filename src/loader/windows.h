@@ -5,7 +5,7 @@
 #include "loader/process.h"
 #include "loader/windows_paths.h"
 
-// Every folder is a path of the Fs.
+// Every folder is a path of the Source.
 struct Windows {
     const char *folder, *system_folder; // C:/Windows and its System32; NULL where they are absent
     bool has_own_dlls;                  // else a table says which DLLs Windows has

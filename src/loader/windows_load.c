@@ -39,7 +39,8 @@ static Object *find_loaded(const Process *process, const char *file_name) {
     BinaryStore *store = process->setup.store;
     if (strchr(file_name, '/'))
         return path_is_absolute(file_name)
-                   ? find_by_file(process, store_open(store, fs_match_case(store->fs, file_name)))
+                   ? find_by_file(process,
+                                  store_open(store, source_match_case(store->source, file_name)))
                    : NULL;
     const char *folded = str_fold(process->arena, file_name);
     EACH (object, process->loaded) {
@@ -255,26 +256,26 @@ static Loading begin(Process *process, Load *load, const char *dll_folder, int f
                      .loaded_before = process->loaded.count};
 }
 
-static Windows *describe_windows(const Fs *fs, Strings variables) {
-    Arena *arena = fs->arena;
+static Windows *describe_windows(const Source *source, Strings variables) {
+    Arena *arena = source->arena;
     Windows *windows = NEW(arena, Windows);
-    windows->path = windows_searched_path(fs, variables);
-    windows->system_folder = windows_system_folder(fs, variables);
+    windows->path = windows_searched_path(source, variables);
+    windows->system_folder = windows_system_folder(source, variables);
     if (windows->system_folder) {
         windows->folder = path_parent(arena, windows->system_folder);
         const char *kernel = path_join(arena, windows->system_folder, "kernel32.dll");
-        windows->has_own_dlls = fs_is_file(fs, fs_match_case(fs, kernel));
+        windows->has_own_dlls = source_is_file(source, source_match_case(source, kernel));
     }
     return windows;
 }
 
 Process *windows_start(LoaderSetup setup, uint16_t machine, const char *program) {
-    Arena *arena = setup.store->fs->arena;
+    Arena *arena = setup.store->source->arena;
     Process *process = NEW(arena, Process);
     *process = (Process){.arena = arena,
                          .setup = setup,
                          .machine = machine,
-                         .windows = describe_windows(setup.store->fs, setup.variables),
+                         .windows = describe_windows(setup.store->source, setup.variables),
                          .startup = NEW(arena, Load)};
     process->program = add_module(process, process->startup, program, program);
     Loading loading = begin(process, process->startup, NULL, 0);
@@ -292,8 +293,8 @@ Load *windows_open(Process *process, Object *caller, const char *name, int flags
     Arena *arena = process->arena;
     const char *path = dll_file_name(arena, name);
     const char *folder = path_is_absolute(path)
-                             ? fs_match_case(process->setup.store->fs,
-                                             path_normalize(arena, path_parent(arena, path)))
+                             ? source_match_case(process->setup.store->source,
+                                                 path_normalize(arena, path_parent(arena, path)))
                              : NULL;
     Loading loading = begin(process, NULL, folder, flags);
     Request *root = resolve(&loading, (Request){.name = name,

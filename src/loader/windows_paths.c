@@ -51,51 +51,53 @@ static const char *expand(Arena *arena, Strings variables, const char *text) {
     return buffer_finish(arena, &out);
 }
 
-static const char *locate(const Fs *fs, const char *text) {
-    Arena *arena = fs->arena;
+static const char *locate(const Source *source, const char *text) {
+    Arena *arena = source->arena;
     if (!*text)
         return NULL;
     const char *path = path_from_windows(arena, text);
-    if (!fs_is_windows(fs)) {
+    if (!source_has_drives(source)) {
         bool has_drive = isalpha((unsigned char)path[0]) && path[1] == ':';
-        if (has_drive && toupper((unsigned char)path[0]) == (fs->root ? 'C' : 'Z'))
+        if (has_drive && toupper((unsigned char)path[0]) == (source->root ? 'C' : 'Z'))
             path = str_format(arena, "/%s", path + 2 + strspn(path + 2, "/"));
         // Another drive, a server, or the PATH of a Unix shell.
         if (strchr(path, ':') || str_starts(path, "//"))
             return NULL;
     }
-    return fs_match_case(fs, path_normalize(arena, fs_absolute(fs, path)));
+    return source_match_case(source, path_normalize(arena, source_absolute(source, path)));
 }
 
-const char *windows_path(const Fs *fs, Strings variables, const char *text) {
-    Arena *arena = fs->arena;
-    return text ? locate(fs, str_replace(arena, expand(arena, variables, text), "\"", "")) : NULL;
+const char *windows_path(const Source *source, Strings variables, const char *text) {
+    Arena *arena = source->arena;
+    return text ? locate(source, str_replace(arena, expand(arena, variables, text), "\"", ""))
+                : NULL;
 }
 
-static Strings locate_each(const Fs *fs, const char *list) {
-    Strings entries = str_words(fs->arena, list, ";"), folders = {0};
+static Strings locate_each(const Source *source, const char *list) {
+    Strings entries = str_words(source->arena, list, ";"), folders = {0};
     Map seen = {0};
     EACH (entry, entries) {
-        const char *folder = strchr(*entry, '"') ? NULL : locate(fs, *entry);
-        if (folder && map_add(fs->arena, &seen, folder))
-            PUSH(fs->arena, folders, folder);
+        const char *folder = strchr(*entry, '"') ? NULL : locate(source, *entry);
+        if (folder && map_add(source->arena, &seen, folder))
+            PUSH(source->arena, folders, folder);
     }
     return folders;
 }
 
-Strings windows_path_list(const Fs *fs, Strings variables, const char *list) {
-    Arena *arena = fs->arena;
-    return locate_each(fs,
+Strings windows_path_list(const Source *source, Strings variables, const char *list) {
+    Arena *arena = source->arena;
+    return locate_each(source,
                        str_replace(arena, expand(arena, variables, list ? list : ""), "\"", ""));
 }
 
-Strings windows_searched_path(const Fs *fs, Strings variables) {
-    const char *list = windows_variable(fs->arena, variables, "PATH");
+Strings windows_searched_path(const Source *source, Strings variables) {
+    const char *list = windows_variable(source->arena, variables, "PATH");
     // On Windows the variables were replaced at sign-in, and the loader takes what is left as text.
-    return locate_each(fs, list && !fs_is_windows(fs) ? expand(fs->arena, variables, list) : list);
+    return locate_each(
+        source, list && !source_has_drives(source) ? expand(source->arena, variables, list) : list);
 }
 
-const char *windows_system_folder(const Fs *fs, Strings variables) {
-    const char *folder = windows_path(fs, variables, "%SystemRoot%\\System32");
-    return folder && fs_is_folder(fs, folder) ? folder : NULL;
+const char *windows_system_folder(const Source *source, Strings variables) {
+    const char *folder = windows_path(source, variables, "%SystemRoot%\\System32");
+    return folder && source_is_folder(source, folder) ? folder : NULL;
 }

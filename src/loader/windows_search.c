@@ -40,18 +40,18 @@ static void add_chosen_folders(Process *process, DllSearch *search, const char *
 // `dll_folder` takes the place of the program's.
 static void add_standard_folders(Process *process, DllSearch *search, const char *dll_folder) {
     const Windows *windows = process->windows;
-    const Fs *fs = process->setup.store->fs;
+    const Source *source = process->setup.store->source;
     add(process, search, dll_folder ? VIA_DLL_FOLDER : VIA_PROGRAM_FOLDER,
         dll_folder ? dll_folder : process->program->origin);
     add(process, search, VIA_ADDED_FOLDER, windows->set_folder);
     add(process, search, VIA_SYSTEM, windows->system_folder);
     if (windows->folder) {
         add(process, search, VIA_SYSTEM,
-            fs_match_case(fs, path_join(process->arena, windows->folder, "System")));
+            source_match_case(source, path_join(process->arena, windows->folder, "System")));
         add(process, search, VIA_SYSTEM, windows->folder);
     }
     if (!windows->set_folder)
-        add(process, search, VIA_CURRENT_FOLDER, fs->cwd);
+        add(process, search, VIA_CURRENT_FOLDER, source->cwd);
     EACH (folder, windows->path)
         add(process, search, VIA_PATH_VARIABLE, *folder);
 }
@@ -82,7 +82,7 @@ static const Map *listing_of(Process *process, const char *folder) {
     Map *listing = map_get(&process->windows->listings, folder);
     if (!listing) {
         listing = NEW(arena, Map);
-        Strings names = fs_list(process->setup.store->fs, folder);
+        Strings names = source_list(process->setup.store->source, folder);
         for (size_t i = names.count; i-- > 0;)
             map_put(arena, listing, str_fold(arena, names.items[i]), (void *)names.items[i]);
         map_put(arena, &process->windows->listings, folder, listing);
@@ -95,7 +95,7 @@ static PlaceState state_of(BinaryStore *store, const char *path) {
     switch (binary->file.info.kind) {
     case FILE_ABSENT:
     case FILE_UNREADABLE:
-        return fs_link_text(store->fs, path) ? PLACE_BROKEN_LINK : PLACE_EMPTY;
+        return source_link_text(store->source, path) ? PLACE_BROKEN_LINK : PLACE_EMPTY;
     case FILE_DENIED:
         return PLACE_DENIED;
     case FILE_LINK_LOOP:
@@ -110,12 +110,12 @@ static Place look_in(Process *process, DllFolder folder, const char *name) {
     BinaryStore *store = process->setup.store;
     Place place = {.via = folder.via, .path = path_join(arena, folder.path, name)};
     if (strchr(name, '/')) {
-        place.path = fs_match_case(store->fs, path_normalize(arena, place.path));
-    } else if (!fs_is_windows(store->fs)) {
+        place.path = source_match_case(store->source, path_normalize(arena, place.path));
+    } else if (!source_has_drives(store->source)) {
         const char *spelled = map_get(listing_of(process, folder.path), str_fold(arena, name));
         if (!spelled)
             return place;
-        if (!fs_exists(store->fs, place.path))
+        if (!source_exists(store->source, place.path))
             place.path = path_join(arena, folder.path, spelled);
     }
     place.state = state_of(store, place.path);

@@ -63,16 +63,17 @@ static void compare(Arena *arena, BenchResult *result, Measurement *measurement)
 
 static const char *resolve(Arena *arena, const BenchRequest *request, Target *target) {
     Session *session = session_open(arena, request->check.session);
-    FileKind kind = fs_info(&session->fs, request->model).kind;
+    FileKind kind = source_info(&session->source, request->model).kind;
     if (kind != FILE_REGULAR)
-        return SAY(arena, MSG_CANNOT_READ, request->model, fs_problem(kind));
+        return SAY(arena, MSG_CANNOT_READ, request->model, file_problem(kind));
     Strings targets = request->check.targets;
     *target = target_resolve(&session->store, session->variables,
                              targets.count ? targets.items[0] : NULL);
     if (target->error)
         return target->error;
     if (!target->python ||
-        !framework_is_installed(session_survey(session, target->python), &ONNXRUNTIME))
+        !framework_is_installed(session_survey(session, target->python, target->program),
+                                &ONNXRUNTIME))
         return SAY(arena, MSG_BENCH_NO_RUNTIME, target->path);
     return NULL;
 }

@@ -19,7 +19,7 @@ static Strings frameworks_in(Arena *arena, Strings code) {
 
 static void report(const Subject *subject, LiveFramework framework, Findings causes,
                    PsResult *result) {
-    Arena *arena = subject->fs->arena;
+    Arena *arena = subject->source->arena;
     if (framework.state == STATE_UNKNOWN) {
         // Nothing was seen to go wrong, so these are no errors.
         EACH (cause, causes) {
@@ -39,7 +39,7 @@ static void report(const Subject *subject, LiveFramework framework, Findings cau
 }
 
 static void describe(const Subject *subject, PsResult *result) {
-    Arena *arena = subject->fs->arena;
+    Arena *arena = subject->source->arena;
     PsProcess process = {subject->pid, .command = subject->words};
     Strings names = frameworks_in(arena, subject->code);
     EACH (name, names) {
@@ -60,9 +60,9 @@ static void describe(const Subject *subject, PsResult *result) {
 // In memory of its own, since most processes are of no interest.
 static bool holds_framework(int pid, size_t *unreadable) {
     Arena *scratch = arena_create();
-    Fs fs = {scratch, .cwd = "/"};
+    Source source = {scratch, .cwd = "/"};
     bool foreign;
-    bool holds = frameworks_in(scratch, subject_code(&fs, pid, &foreign)).count > 0;
+    bool holds = frameworks_in(scratch, subject_code(&source, pid, &foreign)).count > 0;
     *unreadable += foreign;
     arena_destroy(scratch);
     return holds;
@@ -70,14 +70,14 @@ static bool holds_framework(int pid, size_t *unreadable) {
 
 PsResult ps_survey(Arena *arena, int pid) {
     PsResult result = {0};
-    Fs fs = {arena, .cwd = "/"};
+    Source source = {arena, .cwd = "/"};
     Pids pids = pid ? (Pids){&pid, 1} : processes_all(arena);
     // All are read first, so that those that need a second look share one wait.
     LIST(Subject) subjects = {0};
     EACH (one, pids) {
         if (!pid && !holds_framework(*one, &result.unreadable))
             continue;
-        Subject subject = subject_look(&fs, *one);
+        Subject subject = subject_look(&source, *one);
         if (!subject.process.error)
             PUSH(arena, subjects, subject);
         else if (pid)

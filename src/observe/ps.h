@@ -3,7 +3,7 @@
 #define ONGPU_OBSERVE_PS_H
 
 #include "finding/finding.h"
-#include "survey/live.h"
+#include "machine/live.h"
 
 typedef enum { STATE_NOT_ASKED, STATE_GPU, STATE_UNKNOWN, STATE_FELL_BACK } LiveState;
 

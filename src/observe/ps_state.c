@@ -42,7 +42,7 @@ static Judgement without_context(const Subject *subject, Findings causes) {
     long long left = subject->seen_at + SETTLE_MILLISECONDS - clock_milliseconds();
     if (left > 0)
         sleep_milliseconds((int)left);
-    Subject later = subject_look(subject->fs, subject->pid);
+    Subject later = subject_look(subject->source, subject->pid);
     if (later.context == CONTEXT_MADE)
         return (Judgement){STATE_GPU, MSG_PS_HAS_CONTEXT};
     if (later.process.mapped.count != subject->process.mapped.count)
@@ -72,7 +72,7 @@ static const char *const TRACES[] = {[LOAD_ERROR] = ON_WINDOWS
 static Judgement without_provider(const Subject *subject, Findings causes) {
     if (!ps_provider_cannot_load(causes))
         return (Judgement){STATE_NOT_ASKED, MSG_PS_NO_BACKEND};
-    Arena *arena = subject->fs->arena;
+    Arena *arena = subject->source->arena;
     bool found[TRACE_COUNT] = {0};
     bool whole =
         process_search_heap(arena, subject->pid, subject->maps, TRACES, found, TRACE_COUNT);
@@ -95,7 +95,7 @@ static Judgement judge(const Subject *subject, const char *framework, Findings *
                                ON_WINDOWS ? MSG_PS_NOT_IN_NVML : MSG_PS_CONTEXT_INVISIBLE};
     }
     CheckRequest request = {.session.seen = &subject->process};
-    *causes = cause_find(subject->fs->arena, request, framework);
+    *causes = cause_find(subject->source->arena, request, framework);
     if (mapped)
         return without_context(subject, *causes);
     if (str_equal(framework, ONNXRUNTIME.name))
@@ -119,7 +119,7 @@ bool ps_has_provider(const Subject *subject) {
 
 bool ps_has_session(const Subject *subject) {
     bool found = false;
-    process_search_heap(subject->fs->arena, subject->pid, subject->maps, &TRACES[SESSION], &found,
-                        1);
+    process_search_heap(subject->source->arena, subject->pid, subject->maps, &TRACES[SESSION],
+                        &found, 1);
     return found;
 }

@@ -37,7 +37,7 @@ static Findings causes_of(Guard *guard, int pid, const char *framework) {
     const Findings *known = map_get(&guard->causes, key);
     if (known)
         return *known;
-    LiveProcess process = live_process(&(Fs){arena, .cwd = "/"}, pid);
+    LiveProcess process = live_process(&(Source){arena, .cwd = "/"}, pid);
     Findings causes = cause_find(arena, (CheckRequest){.session.seen = &process}, framework);
     map_put(arena, &guard->causes, key, arena_copy(arena, &causes, sizeof causes));
     EACH (cause, causes) {
@@ -72,19 +72,19 @@ static void look_at_onnxruntime(Guard *guard, const Subject *subject) {
     if (!overhear_heard(guard->log) || !ps_has_session(subject))
         return;
     // The files may have been judged before the program loaded its libraries.
-    LiveProcess process = live_process(&(Fs){arena, .cwd = "/"}, pid);
+    LiveProcess process = live_process(&(Source){arena, .cwd = "/"}, pid);
     if (!process.error)
         causes = cause_find(arena, (CheckRequest){.session.seen = &process}, ONNXRUNTIME.name);
     report_fallback(guard, pid, guard->suspect.command, MSG_SESSION_ON_CPU, causes);
 }
 
-static void look_at(Guard *guard, const Fs *fs, int pid) {
-    Subject subject = subject_look(fs, pid);
+static void look_at(Guard *guard, const Source *source, int pid) {
+    Subject subject = subject_look(source, pid);
     guard->result.used_gpu |= subject.context == CONTEXT_MADE;
     guard->result.unseen |= subject.context == CONTEXT_INVISIBLE;
     Strings frameworks = {0};
     EACH (path, subject.code)
-        strings_add(fs->arena, &frameworks, framework_of_file(*path));
+        strings_add(source->arena, &frameworks, framework_of_file(*path));
     EACH (name, frameworks) {
         strings_add(guard->arena, &guard->frameworks, *name);
         // The context may be another framework's, as torch's is in ComfyUI.
@@ -101,11 +101,11 @@ static void supervise(Guard *guard, Ward *ward) {
          !guard->result.fell_back && ward_wait(ward, -1, pause) != WAKE_ENDED;) {
         long long start = clock_milliseconds();
         size_t checked = guard->causes.count;
-        Fs fs = {arena_create(), .cwd = "/"};
-        Pids family = ward_family(ward, fs.arena);
+        Source source = {arena_create(), .cwd = "/"};
+        Pids family = ward_family(ward, source.arena);
         EACH (pid, family)
-            look_at(guard, &fs, *pid);
-        arena_destroy(fs.arena);
+            look_at(guard, &source, *pid);
+        arena_destroy(source.arena);
         int rest = checked == guard->causes.count ? 9 * (int)(clock_milliseconds() - start) : 0;
         pause = pause < LONGEST_PAUSE_MS ? pause + pause / 8 : LONGEST_PAUSE_MS;
         pause = rest > pause ? rest : pause;
@@ -116,7 +116,7 @@ static void report_unseen(Guard *guard) {
     Arena *arena = guard->arena;
     RunResult *result = &guard->result;
     const char *driver = path_join(arena, system_folder(arena), "nvcuda.dll");
-    result->unseen |= fs_is_file(&(Fs){arena, .cwd = "/"}, driver);
+    result->unseen |= source_is_file(&(Source){arena, .cwd = "/"}, driver);
     if (result->ending.status)
         return;
     Finding *finding =

@@ -2,7 +2,7 @@
 #ifndef ONGPU_OBSERVE_SUBJECT_H
 #define ONGPU_OBSERVE_SUBJECT_H
 
-#include "survey/live.h"
+#include "machine/live.h"
 
 typedef enum {
     CONTEXT_NONE,
@@ -11,7 +11,7 @@ typedef enum {
 } CudaContext;
 
 typedef struct {
-    const Fs *fs;
+    const Source *source;
     int pid;
     LiveProcess process;
     long long seen_at; // in milliseconds
@@ -22,7 +22,7 @@ typedef struct {
 } Subject;
 
 // The code alone, which is quicker. Sets `*unreadable` where it is another user's process.
-Strings subject_code(const Fs *fs, int pid, bool *unreadable);
-Subject subject_look(const Fs *fs, int pid);
+Strings subject_code(const Source *source, int pid, bool *unreadable);
+Subject subject_look(const Source *source, int pid);
 
 #endif

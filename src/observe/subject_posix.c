@@ -3,33 +3,34 @@
 #include "observe/guard/context.h"
 #include "os/processes.h"
 
-Strings subject_code(const Fs *fs, int pid, bool *unreadable) {
-    const char *maps = process_maps(fs, pid);
-    *unreadable = !maps && fs_exists(fs, str_format(fs->arena, "/proc/%d", pid));
-    return maps_code(fs->arena, maps);
+Strings subject_code(const Source *source, int pid, bool *unreadable) {
+    const char *maps = process_maps(source, pid);
+    *unreadable = !maps && source_exists(source, str_format(source->arena, "/proc/%d", pid));
+    return maps_code(source->arena, maps);
 }
 
-static Strings words_of(const Fs *fs, int pid) {
+static Strings words_of(const Source *source, int pid) {
     size_t size = 0;
-    const char *bytes = fs_read(fs, str_format(fs->arena, "/proc/%d/cmdline", pid), &size);
+    const char *bytes =
+        source_read(source, str_format(source->arena, "/proc/%d/cmdline", pid), &size);
     Strings words = {0};
     for (size_t at = 0; bytes && at < size; at += strlen(bytes + at) + 1)
-        PUSH(fs->arena, words, bytes + at);
+        PUSH(source->arena, words, bytes + at);
     return words;
 }
 
-Subject subject_look(const Fs *fs, int pid) {
-    const char *maps = process_maps(fs, pid);
-    Subject subject = {fs,
+Subject subject_look(const Source *source, int pid) {
+    const char *maps = process_maps(source, pid);
+    Subject subject = {source,
                        pid,
-                       live_process(fs, pid),
+                       live_process(source, pid),
                        clock_milliseconds(),
-                       words_of(fs, pid),
-                       maps_code(fs->arena, maps),
+                       words_of(source, pid),
+                       maps_code(source->arena, maps),
                        .maps = maps};
     if (maps_show_context(maps))
         subject.context = CONTEXT_MADE;
-    else if (!contexts_are_visible(fs) && str_contains(maps, "/libcuda.so"))
+    else if (!contexts_are_visible(source) && str_contains(maps, "/libcuda.so"))
         subject.context = CONTEXT_INVISIBLE;
     return subject;
 }

@@ -130,7 +130,7 @@ static void conclude(Run *run) {
     Findings findings = run->stacks.findings;
     // A native program is never started, so its own faults stay untested.
     bool native = result->target && !result->target->python;
-    prediction_compare(&run->setting.session->fs, result->probes, !native, &findings);
+    prediction_compare(&run->setting.session->source, result->probes, !native, &findings);
     causes_add_failures(arena, result->probes, result->devices.count > 1, &findings);
     EACH (entry, result->probes) {
         const Probe *probe = *entry;
@@ -176,7 +176,7 @@ static const char *choose_stacks(Run *run) {
 static const char *choose_digit(const Setting *setting, const char *file, VerifyResult *result) {
     result->written = file ? -1 : (int)(system_time() / 1000 % DIGIT_CLASSES);
     if (file)
-        return digit_read(&setting->session->fs, file, &result->digit);
+        return digit_read(&setting->session->source, file, &result->digit);
     result->digit = digit_sample(setting->arena, result->written);
     return NULL;
 }

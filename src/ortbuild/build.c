@@ -113,19 +113,20 @@ static const char *read_source(Trials *trials, BuildResult *result) {
     Arena *arena = trials->arena;
     const BuildRequest *request = trials->request;
     BuildPlan *plan = &result->plan;
-    const char *error = checkout_read(trials->fs, request->source, &plan->checkout);
+    const char *error = checkout_read(trials->source, request->source, &plan->checkout);
     if (error)
         return error;
     EACH (folder, request->download_folders) {
-        if (!fs_is_folder(trials->fs, *folder))
+        if (!source_is_folder(trials->source, *folder))
             return SAY(arena, MSG_BUILD_FROM_NO_FOLDER, *folder);
     }
     result->version = plan->checkout.needs.version;
-    plan->folder = request->folder ? fs_tidy_path(trials->fs, request->folder)
+    plan->folder = request->folder ? source_tidy_path(trials->source, request->folder)
                                    : path_join(arena, plan->checkout.top, "build/ongpu");
     plan->config = request->config ? request->config : "Release";
     plan->output = path_join(arena, plan->folder, plan->config);
-    plan->previous = fs_read_text(trials->fs, path_join(arena, plan->output, "CMakeCache.txt"));
+    plan->previous =
+        source_read_text(trials->source, path_join(arena, plan->output, "CMakeCache.txt"));
     plan->supply = supply_survey(trials, &plan->checkout, plan->folder, &result->findings);
     return NULL;
 }
@@ -188,7 +189,7 @@ static const char *try_machine(Trials *trials, BuildResult *result) {
 
 BuildResult build_onnxruntime(Arena *arena, const BuildRequest *request, BuildListener listener) {
     Session *session = session_open(arena, (SessionOptions){0});
-    Trials trials = {arena, &session->fs, session_survey(session, NULL), request};
+    Trials trials = {arena, &session->source, session_survey(session, NULL, NULL), request};
     BuildResult result = {session->error};
     if (!result.error && request->source)
         result.error = read_source(&trials, &result);

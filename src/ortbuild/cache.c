@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "os/disk.h"
-#include "survey/settings.h"
+#include "source/settings.h"
 
 #include <mbedtls/sha1.h>
 #include <mbedtls/version.h>
@@ -46,16 +46,16 @@ static void hash_block(void *hash, const uint8_t *bytes, size_t size) {
     mbedtls_sha1_update(hash, bytes, size);
 }
 
-const char *sha1_of_file(const Fs *fs, const char *path) {
-    const char *real = fs_is_file(fs, path) ? fs_real_path(fs, path) : NULL;
+const char *sha1_of_file(const Source *source, const char *path) {
+    const char *real = source_is_file(source, path) ? source_real_path(source, path) : NULL;
     mbedtls_sha1_context hash;
     mbedtls_sha1_init(&hash);
     uint8_t digest[SHA1_BYTES];
     bool failed = !real || mbedtls_sha1_starts(&hash) ||
-                  disk_read_blocks(fs->arena, real, hash_block, &hash) ||
+                  disk_read_blocks(source->arena, real, hash_block, &hash) ||
                   mbedtls_sha1_finish(&hash, digest);
     mbedtls_sha1_free(&hash);
-    return failed ? NULL : str_hex(fs->arena, digest, sizeof digest);
+    return failed ? NULL : str_hex(source->arena, digest, sizeof digest);
 }
 
 // CMake unpacks by the name's ending, so that is kept; nothing else of the URL is trusted.
@@ -71,17 +71,17 @@ static const char *file_name(Arena *arena, const Dependency *dependency) {
 }
 
 static const char *rebuilt_note(const Cache *cache, const Dependency *dependency) {
-    return str_format(cache->fs->arena, "%s/rebuilt/%s", cache->folder, dependency->sha1);
+    return str_format(cache->source->arena, "%s/rebuilt/%s", cache->folder, dependency->sha1);
 }
 
 Editions cache_editions(const Cache *cache, const Dependency *dependency) {
-    Arena *arena = cache->fs->arena;
+    Arena *arena = cache->source->arena;
     Editions editions = {0};
     for (size_t i = 0; i < COUNT_OF(SUBSTITUTES); i++) {
         if (str_equal(SUBSTITUTES[i].pinned, dependency->sha1))
             PUSH(arena, editions, SUBSTITUTES[i].edition);
     }
-    const char *rebuilt = first_line_of(cache->fs, rebuilt_note(cache, dependency));
+    const char *rebuilt = first_line_of(cache->source, rebuilt_note(cache, dependency));
     if (is_sha1(rebuilt))
         PUSH(arena, editions, (Edition){dependency->url, rebuilt});
     PUSH(arena, editions, (Edition){dependency->url, dependency->sha1});
@@ -99,14 +99,14 @@ static bool looks_like_dependency(Arena *arena, const char *name, uint64_t size)
 }
 
 static void read_folder(Cache *cache, const char *folder, bool only_archives) {
-    Arena *arena = cache->fs->arena;
-    Strings names = fs_list(cache->fs, folder);
+    Arena *arena = cache->source->arena;
+    Strings names = source_list(cache->source, folder);
     EACH (name, names) {
         const char *path = path_join(arena, folder, *name);
-        uint64_t size = fs_info(cache->fs, path).size;
+        uint64_t size = source_info(cache->source, path).size;
         if (only_archives ? !looks_like_dependency(arena, *name, size) : size > LARGEST_LOOSE_FILE)
             continue;
-        const char *sha1 = sha1_of_file(cache->fs, path);
+        const char *sha1 = sha1_of_file(cache->source, path);
         if (sha1)
             map_put(arena, &cache->loose, sha1, str_copy(arena, path));
     }
@@ -121,18 +121,18 @@ static const char *find_loose(Cache *cache, Edition edition) {
             read_folder(cache, cache->downloads, true);
     }
     const char *mirrored =
-        str_format(cache->fs->arena, "%s/%s", cache->mirror, str_after(edition.url, "://"));
-    return str_equal(sha1_of_file(cache->fs, mirrored), edition.sha1)
+        str_format(cache->source->arena, "%s/%s", cache->mirror, str_after(edition.url, "://"));
+    return str_equal(sha1_of_file(cache->source, mirrored), edition.sha1)
                ? mirrored
                : map_get(&cache->loose, edition.sha1);
 }
 
 // The hash is checked each time: the cache may have come over on a stick.
 static const char *find_kept(Cache *cache, Edition edition) {
-    Strings paths =
-        fs_glob(cache->fs, path_join(cache->fs->arena, cache->folder, edition.sha1), "*");
+    Strings paths = source_glob(cache->source,
+                                path_join(cache->source->arena, cache->folder, edition.sha1), "*");
     EACH (path, paths) {
-        if (str_equal(sha1_of_file(cache->fs, *path), edition.sha1))
+        if (str_equal(sha1_of_file(cache->source, *path), edition.sha1))
             return *path;
     }
     return NULL;
@@ -154,13 +154,13 @@ void cache_locate(Cache *cache, Dependency *dependency) {
 }
 
 const char *cache_partial_path(const Cache *cache, const Dependency *dependency, const char *key) {
-    Arena *arena = cache->fs->arena;
+    Arena *arena = cache->source->arena;
     return str_format(arena, "%s/partial/%s-%s", cache->folder, key, file_name(arena, dependency));
 }
 
 const char *cache_move_in(const Cache *cache, Dependency *dependency, const char *file,
                           const char *sha1) {
-    Arena *arena = cache->fs->arena;
+    Arena *arena = cache->source->arena;
     const char *folder = path_join(arena, cache->folder, sha1);
     const char *path = path_join(arena, folder, file_name(arena, dependency));
     const char *error = disk_make_folders(arena, folder);
@@ -173,16 +173,16 @@ const char *cache_move_in(const Cache *cache, Dependency *dependency, const char
 }
 
 const char *cache_copy_in(const Cache *cache, Dependency *dependency) {
-    Arena *arena = cache->fs->arena;
+    Arena *arena = cache->source->arena;
     const char *copy = cache_partial_path(cache, dependency, dependency->actual_sha1);
-    const char *real = fs_real_path(cache->fs, dependency->path);
+    const char *real = source_real_path(cache->source, dependency->path);
     const char *error = disk_remove_tree(arena, copy);
     error = error ? error : disk_copy(arena, real ? real : dependency->path, copy);
     return error ? error : cache_move_in(cache, dependency, copy, dependency->actual_sha1);
 }
 
 const char *cache_note_rebuilt(const Cache *cache, const Dependency *dependency) {
-    Arena *arena = cache->fs->arena;
+    Arena *arena = cache->source->arena;
     const char *path = rebuilt_note(cache, dependency), *error = disk_remove(arena, path);
     return error ? error
                  : disk_write_new(arena, path, str_format(arena, "%s\n", dependency->actual_sha1));

@@ -3,10 +3,10 @@
 #define ONGPU_ORTBUILD_CACHE_H
 
 #include "ortbuild/deps.h"
-#include "os/fs.h"
+#include "source/source.h"
 
 typedef struct {
-    const Fs *fs;
+    const Source *source;
     const char *folder;
     Strings loose_folders; // where any file may be one that the user downloaded
     const char *downloads; // the same, but only its archives count; may be NULL
@@ -35,6 +35,6 @@ const char *cache_note_rebuilt(const Cache *cache, const Dependency *dependency)
 // Where an unfinished file for that purpose waits. It ends as the archive's name does.
 const char *cache_partial_path(const Cache *cache, const Dependency *dependency, const char *key);
 // NULL where the file cannot be read.
-const char *sha1_of_file(const Fs *fs, const char *path);
+const char *sha1_of_file(const Source *source, const char *path);
 
 #endif

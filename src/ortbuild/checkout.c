@@ -1,7 +1,7 @@
 #include "ortbuild/checkout.h"
 
 #include "base/path.h"
-#include "survey/settings.h"
+#include "source/settings.h"
 #include "text/text.h"
 
 #include <string.h>
@@ -10,11 +10,12 @@ static const char SCRIPT[] = "tools/ci_build/build.py";
 static const char OLDEST_VERSION[] = "1.16";
 
 // The files' text, one after the other. An absent one adds nothing.
-static const char *read_files(const Fs *fs, const char *top, const char *names) {
-    Strings list = str_words(fs->arena, names, " "), texts = {0};
+static const char *read_files(const Source *source, const char *top, const char *names) {
+    Strings list = str_words(source->arena, names, " "), texts = {0};
     EACH (name, list)
-        strings_add(fs->arena, &texts, fs_read_text(fs, path_join(fs->arena, top, *name)));
-    return strings_join(fs->arena, texts, "\n");
+        strings_add(source->arena, &texts,
+                    source_read_text(source, path_join(source->arena, top, *name)));
+    return strings_join(source->arena, texts, "\n");
 }
 
 // Without comment lines, spaces and quotes, so that a statement has one spelling.
@@ -61,8 +62,8 @@ static Version oldest_python(Strings cmake, Strings script) {
                   minor.count ? version_of(3, minor.part[0]) : minor);
 }
 
-static void read_needs(const Fs *fs, Checkout *checkout, const char *script) {
-    Arena *arena = fs->arena;
+static void read_needs(const Source *source, Checkout *checkout, const char *script) {
+    Arena *arena = source->arena;
     BuildNeeds *needs = &checkout->needs;
     Strings cmake = statements(arena, checkout->cmake);
     needs->cmake = version_text(arena, stated(cmake, "cmake_minimum_required(version"));
@@ -76,18 +77,19 @@ static void read_needs(const Fs *fs, Checkout *checkout, const char *script) {
     Version standard = higher(stated(cmake, "set(cmake_cxx_standard"),
                               stated(cmake, "set(onnxruntime_minimum_cxx_standard_version"));
     needs->cxx_standard = higher(standard, version_of(17, 0)).part[0];
-    Strings kernels = statements(
-        arena, read_files(fs, checkout->top, "cmake/CMakeLists.txt cmake/onnxruntime_mlas.cmake"));
+    Strings kernels =
+        statements(arena, read_files(source, checkout->top,
+                                     "cmake/CMakeLists.txt cmake/onnxruntime_mlas.cmake"));
     needs->instructions = strings_join(arena, kernels, "\n");
     // Later versions still name the function in a comment.
     needs->needs_cudnn_8 = str_contains(
-        read_files(fs, checkout->top, "onnxruntime/core/providers/cuda/rnn/cudnn_rnn_base.cc"),
+        read_files(source, checkout->top, "onnxruntime/core/providers/cuda/rnn/cudnn_rnn_base.cc"),
         "(cudnnRNNForwardInference(");
 }
 
 // Up to 1.16 all providers share one file.
-static void read_providers(const Fs *fs, Checkout *checkout) {
-    const char *text = read_files(fs, checkout->top,
+static void read_providers(const Source *source, Checkout *checkout) {
+    const char *text = read_files(source, checkout->top,
                                   "cmake/onnxruntime_providers.cmake "
                                   "cmake/onnxruntime_providers_cuda.cmake "
                                   "cmake/onnxruntime_providers_tensorrt.cmake");
@@ -109,27 +111,28 @@ static Strings quoted_flags(Arena *arena, const char *script) {
     return flags;
 }
 
-static Strings empty_submodules(const Fs *fs, const char *top) {
-    Strings lines = str_words(fs->arena, read_files(fs, top, ".gitmodules"), "\r\n"), empty = {0};
+static Strings empty_submodules(const Source *source, const char *top) {
+    Strings lines = str_words(source->arena, read_files(source, top, ".gitmodules"), "\r\n"),
+            empty = {0};
     EACH (line, lines) {
-        const char *path = setting_in(fs->arena, str_trim(fs->arena, *line), "path", '=');
-        if (path && !fs_list(fs, path_join(fs->arena, top, path)).count)
-            PUSH(fs->arena, empty, path);
+        const char *path = setting_in(source->arena, str_trim(source->arena, *line), "path", '=');
+        if (path && !source_list(source, path_join(source->arena, top, path)).count)
+            PUSH(source->arena, empty, path);
     }
     return empty;
 }
 
-const char *checkout_read(const Fs *fs, const char *folder, Checkout *checkout) {
+const char *checkout_read(const Source *source, const char *folder, Checkout *checkout) {
     static const char *const REQUIRED[] = {"VERSION_NUMBER", SCRIPT, "cmake/CMakeLists.txt"};
-    Arena *arena = fs->arena;
-    const char *top = checkout->top = fs_real_path(fs, folder);
+    Arena *arena = source->arena;
+    const char *top = checkout->top = source_real_path(source, folder);
     if (!top)
-        return SAY(arena, MSG_CANNOT_READ, folder, fs_problem(fs_info(fs, folder).kind));
+        return SAY(arena, MSG_CANNOT_READ, folder, file_problem(source_info(source, folder).kind));
     for (size_t i = 0; i < COUNT_OF(REQUIRED); i++) {
-        if (!fs_read_text(fs, path_join(arena, top, REQUIRED[i])))
+        if (!source_read_text(source, path_join(arena, top, REQUIRED[i])))
             return SAY(arena, MSG_BUILD_NOT_A_CHECKOUT, top, REQUIRED[i]);
     }
-    Version version = version_parse(str_trim(arena, read_files(fs, top, "VERSION_NUMBER")));
+    Version version = version_parse(str_trim(arena, read_files(source, top, "VERSION_NUMBER")));
     if (version.count < 2)
         return SAY(arena, MSG_BUILD_NO_VERSION, path_join(arena, top, "VERSION_NUMBER"));
     if (version_below(version, OLDEST_VERSION))
@@ -137,17 +140,17 @@ const char *checkout_read(const Fs *fs, const char *folder, Checkout *checkout) 
     checkout->needs = *release_near(version);
     checkout->needs.version = version_text(arena, version);
     checkout->script = path_join(arena, top, SCRIPT);
-    checkout->cmake = read_files(fs, top,
+    checkout->cmake = read_files(source, top,
                                  "cmake/CMakeLists.txt cmake/external/cuda_configuration.cmake "
                                  "cmake/onnxruntime_language_standard_versions.cmake");
     const char *script =
-        read_files(fs, top, "tools/ci_build/build.py tools/ci_build/build_args.py");
-    read_needs(fs, checkout, script);
-    read_providers(fs, checkout);
+        read_files(source, top, "tools/ci_build/build.py tools/ci_build/build_args.py");
+    read_needs(source, checkout, script);
+    read_providers(source, checkout);
     checkout->flags = quoted_flags(arena, script);
     checkout->finds_cudnn_by_soname = str_contains(
-        read_files(fs, top, "cmake/external/cuDNN.cmake"), ".so.${CUDNN_MAJOR_VERSION}");
-    checkout->empty_submodules = empty_submodules(fs, top);
+        read_files(source, top, "cmake/external/cuDNN.cmake"), ".so.${CUDNN_MAJOR_VERSION}");
+    checkout->empty_submodules = empty_submodules(source, top);
     return NULL;
 }
 

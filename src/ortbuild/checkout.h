@@ -3,7 +3,7 @@
 #define ONGPU_ORTBUILD_CHECKOUT_H
 
 #include "ortbuild/needs.h"
-#include "os/fs.h"
+#include "source/source.h"
 
 typedef struct {
     const char *top, *script; // real paths
@@ -16,7 +16,7 @@ typedef struct {
 } Checkout;
 
 // Returns an error or NULL.
-const char *checkout_read(const Fs *fs, const char *folder, Checkout *checkout);
+const char *checkout_read(const Source *source, const char *folder, Checkout *checkout);
 bool checkout_takes(const Checkout *checkout, const char *flag);
 
 #endif

@@ -82,7 +82,7 @@ static Strings installed_compilers(const Trials *trials) {
         EACH (path, found)
             PUSH(trials->arena, paths, *path);
     }
-    Strings toolsets = fs_glob(trials->fs, "/opt/rh", "*/root/usr/bin/g++");
+    Strings toolsets = source_glob(trials->source, "/opt/rh", "*/root/usr/bin/g++");
     EACH (path, toolsets)
         PUSH(trials->arena, paths, *path);
     return paths;
@@ -97,7 +97,7 @@ HostCompilers compilers_find(Trials *trials, Findings *findings) {
     HostCompilers compilers = {0};
     Map seen = {0};
     EACH (path, paths) {
-        const char *real = fs_real_path(trials->fs, *path);
+        const char *real = source_real_path(trials->source, *path);
         // ccache's links lead to a compiler that comes later on PATH.
         if (!real || (!cxx && str_ends(real, "ccache")) || !map_add(arena, &seen, real))
             continue;
@@ -125,8 +125,8 @@ static bool is_used(const Extension *extension, const HostCompiler *compiler,
 }
 
 static SpawnResult compile(Trials *trials, const char *program, const char *option,
-                           const char *source) {
-    return trial_command(trials, WORDS(trials->arena, program, option, "-c", source, "-o",
+                           const char *file) {
+    return trial_command(trials, WORDS(trials->arena, program, option, "-c", file, "-o",
                                        trial_file(trials, "trial.o", NULL)));
 }
 
@@ -140,10 +140,9 @@ static SpawnResult try_extension(Trials *trials, const HostCompiler *compiler,
     *assembler = !result.status;
     if (result.status)
         return extension->optional ? (SpawnResult){0} : result;
-    const char *source =
-        trial_file(trials, str_format(arena, "%s.c", extension->title),
-                   str_format(arena, "__asm__(\"%s\");\n", extension->instruction));
-    result = compile(trials, compiler->cc, extension->option, source);
+    const char *file = trial_file(trials, str_format(arena, "%s.c", extension->title),
+                                  str_format(arena, "__asm__(\"%s\");\n", extension->instruction));
+    result = compile(trials, compiler->cc, extension->option, file);
     *assembler = str_contains(result.errors, "Assembler messages");
     return extension->optional && !*assembler ? (SpawnResult){0} : result;
 }

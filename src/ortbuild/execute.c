@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/quote.h"
-#include "check/explain.h"
+#include "explain/explain.h"
 #include "os/disk.h"
 #include "os/output.h"
 
@@ -101,7 +101,7 @@ static void explain_failure(const Watch *watch, const char *log, int status, Fin
 
 // An earlier build for another Python or version may have left its own.
 static const char *newest_wheel(const Trials *trials, const BuildPlan *plan) {
-    Strings wheels = fs_glob(trials->fs, plan->output, "dist/*.whl");
+    Strings wheels = source_glob(trials->source, plan->output, "dist/*.whl");
     const char *newest = NULL;
     int64_t time = INT64_MIN;
     EACH (wheel, wheels) {
@@ -116,7 +116,7 @@ static const char *newest_wheel(const Trials *trials, const BuildPlan *plan) {
 
 static bool expect(const Trials *trials, const BuildPlan *plan, const char *path, const char *name,
                    Findings *findings) {
-    bool present = path && fs_is_file(trials->fs, path);
+    bool present = path && source_is_file(trials->source, path);
     if (!present)
         build_error(trials->arena, findings, CODE_BUILD_FAILED, name,
                     SAY(trials->arena, MSG_BUILD_NO_PRODUCT, name, plan->output));
@@ -136,7 +136,8 @@ static void offer_wheel(Arena *arena, const BuildPython *python, const char *whe
 static void offer_library(const Trials *trials, const BuildPlan *plan, Strings *install) {
     Arena *arena = trials->arena;
     const char *sudo = plan->resources.root ? NULL : "sudo";
-    const char *cache = fs_read_text(trials->fs, path_join(arena, plan->output, "CMakeCache.txt"));
+    const char *cache =
+        source_read_text(trials->source, path_join(arena, plan->output, "CMakeCache.txt"));
     const char *prefix = cmake_cached_value(arena, cache, "CMAKE_INSTALL_PREFIX");
     const char *folder = cmake_cached_value(arena, cache, "CMAKE_INSTALL_LIBDIR");
     folder = folder ? folder : "lib";

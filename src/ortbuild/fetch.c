@@ -4,7 +4,7 @@
 #include "ortbuild/trials.h"
 #include "os/disk.h"
 #include "os/output.h"
-#include "repair/download.h"
+#include "repair/managers/download.h"
 
 enum { FRESH_STARTS = 4, DEFAULT_STALL_SECONDS = 30, SILENCES_OF_A_DEAD_SERVER = 2 };
 
@@ -35,18 +35,18 @@ static bool is_wanted(Editions editions, const char *sha1) {
 static const char *download(Fetch *fetch, Dependency *dependency, Editions editions,
                             Edition edition) {
     Arena *arena = fetch->arena;
-    const Fs *fs = fetch->cache->fs;
+    const Source *source = fetch->cache->source;
     const char *part = cache_partial_path(fetch->cache, dependency, edition.sha1);
-    const char *sha1 = sha1_of_file(fs, part), *previous = NULL;
+    const char *sha1 = sha1_of_file(source, part), *previous = NULL;
     int *silences = silences_of(fetch, edition.url);
     for (int start = 0; !is_wanted(editions, sha1); start++) {
         if (*silences >= SILENCES_OF_A_DEAD_SERVER)
             return SAY(arena, MSG_BUILD_SERVER_DEAD, edition.url);
-        Page page = download_unsized(fs, edition.url, part, fetch->stall_seconds);
+        Page page = download_unsized(source, edition.url, part, fetch->stall_seconds);
         *silences = page.unreachable ? *silences + 1 : 0;
         if (page.error)
             return page.error;
-        sha1 = sha1_of_file(fs, part);
+        sha1 = sha1_of_file(source, part);
         if (is_wanted(editions, sha1))
             break;
         disk_remove(arena, part);
@@ -102,7 +102,7 @@ static const char *rebuild(Fetch *fetch, Dependency *dependency, const char *url
                         WORDS(arena, "archive", str_format(arena, "--prefix=%s/", commit),
                               "--output", archive, commit));
     disk_remove_tree(arena, folder);
-    const char *sha1 = error ? NULL : sha1_of_file(fetch->cache->fs, archive);
+    const char *sha1 = error ? NULL : sha1_of_file(fetch->cache->source, archive);
     if (sha1)
         error = cache_move_in(fetch->cache, dependency, archive, sha1);
     if (sha1 && !error)
@@ -147,7 +147,7 @@ static void fetch_missing(Fetch *fetch, Dependencies dependencies) {
 
 const char *fetch_dependencies(const Cache *cache, const BuildRequest *request,
                                Dependencies dependencies) {
-    Arena *arena = cache->fs->arena;
+    Arena *arena = cache->source->arena;
     bool writes = false;
     EACH (each, dependencies)
         writes |= each->state == DEPENDENCY_FOUND ||

@@ -2,8 +2,8 @@
 #ifndef ONGPU_ORTBUILD_REQUEST_H
 #define ONGPU_ORTBUILD_REQUEST_H
 
+#include "machine/host.h"
 #include "repair/dialogue.h"
-#include "survey/host.h"
 
 // Each path may be NULL, which leaves the choice to ongpu.
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "os/disk.h"
-#include "survey/settings.h"
+#include "source/settings.h"
 
 #include <stdlib.h>
 
@@ -21,8 +21,8 @@ static uint64_t tighter(uint64_t a, uint64_t b) {
     return !a || (b && b < a) ? b : a;
 }
 
-static uint64_t group_number(const Fs *fs, const char *folder, const char *name) {
-    return number_in(first_line_of(fs, path_join(fs->arena, folder, name)));
+static uint64_t group_number(const Source *source, const char *folder, const char *name) {
+    return number_in(first_line_of(source, path_join(source->arena, folder, name)));
 }
 
 static uint64_t share(uint64_t quota, uint64_t period) {
@@ -30,21 +30,21 @@ static uint64_t share(uint64_t quota, uint64_t period) {
 }
 
 // A limit may sit on any group above ours. A container sees its own group as the top.
-static void apply_group_limits(const Fs *fs, uint64_t *memory, uint64_t *processors) {
+static void apply_group_limits(const Source *source, uint64_t *memory, uint64_t *processors) {
     static const char TOP[] = "/sys/fs/cgroup";
-    Arena *arena = fs->arena;
-    const char *own = str_after(fs_read_text(fs, "/proc/self/cgroup"), "0::");
+    Arena *arena = source->arena;
+    const char *own = str_after(source_read_text(source, "/proc/self/cgroup"), "0::");
     const char *folder = path_normalize(
         arena, str_format(arena, "%s/%s", TOP, own ? str_until(arena, own, "\n") : ""));
     for (folder = path_within(folder, TOP) ? folder : TOP; path_within(folder, TOP);
          folder = path_parent(arena, folder)) {
-        const char *time = first_line_of(fs, path_join(arena, folder, "cpu.max"));
-        *memory = tighter(*memory, group_number(fs, folder, "memory.max"));
+        const char *time = first_line_of(source, path_join(arena, folder, "cpu.max"));
+        *memory = tighter(*memory, group_number(source, folder, "memory.max"));
         *processors = tighter(*processors, share(number_in(time), number_in(str_after(time, " "))));
     }
-    *memory = tighter(*memory, group_number(fs, TOP, "memory/memory.limit_in_bytes"));
-    *processors = tighter(*processors, share(group_number(fs, TOP, "cpu/cpu.cfs_quota_us"),
-                                             group_number(fs, TOP, "cpu/cpu.cfs_period_us")));
+    *memory = tighter(*memory, group_number(source, TOP, "memory/memory.limit_in_bytes"));
+    *processors = tighter(*processors, share(group_number(source, TOP, "cpu/cpu.cfs_quota_us"),
+                                             group_number(source, TOP, "cpu/cpu.cfs_period_us")));
 }
 
 // Of a list such as "0-3,8".
@@ -65,15 +65,16 @@ static int between(uint64_t value, int most) {
 Resources resources_plan(const Trials *trials, int earlier_threads, Findings *findings) {
     Arena *arena = trials->arena;
     const BuildRequest *request = trials->request;
-    const char *status = fs_read_text(trials->fs, "/proc/self/status");
-    uint64_t memory = 1024 * number_in(setting_in(arena, fs_read_text(trials->fs, "/proc/meminfo"),
-                                                  "MemAvailable", ':'));
+    const char *status = source_read_text(trials->source, "/proc/self/status");
+    uint64_t memory =
+        1024 * number_in(setting_in(arena, source_read_text(trials->source, "/proc/meminfo"),
+                                    "MemAvailable", ':'));
     uint64_t processors =
         count_processors(arena, setting_in(arena, status, "Cpus_allowed_list", ':'));
     processors = tighter(
         processors,
-        count_processors(arena, first_line_of(trials->fs, "/sys/devices/system/cpu/online")));
-    apply_group_limits(trials->fs, &memory, &processors);
+        count_processors(arena, first_line_of(trials->source, "/sys/devices/system/cpu/online")));
+    apply_group_limits(trials->source, &memory, &processors);
     Strings users = str_words(arena, setting_in(arena, status, "Uid", ':'), " \t");
     Resources plan = {request->memory_gb ? (uint64_t)request->memory_gb * GIGABYTE : memory,
                       processors ? (int)processors : 1,
@@ -102,13 +103,13 @@ void resources_check_disk(const Trials *trials, const char *folder, bool under_w
                           Findings *findings) {
     Arena *arena = trials->arena;
     const char *existing = folder;
-    while (!fs_exists(trials->fs, existing) && !path_is_root(existing))
+    while (!source_exists(trials->source, existing) && !path_is_root(existing))
         existing = path_parent(arena, existing);
     uint64_t room = disk_free_space(existing);
     const char *message = SAY(arena, MSG_BUILD_LITTLE_DISK, folder, text_size(arena, room),
                               text_size(arena, ENOUGH_DISK));
     Finding *finding = NULL;
-    if (!fs_is_folder(trials->fs, existing) || !disk_is_writable(existing))
+    if (!source_is_folder(trials->source, existing) || !disk_is_writable(existing))
         finding = build_error(arena, findings, CODE_BUILD_FOLDER_UNFIT, folder,
                               SAY(arena, MSG_BUILD_CANNOT_WRITE, existing));
     else if (room < LEAST_DISK)

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "catalog/releases.h"
-#include "survey/library.h"
+#include "inventory/library.h"
 
 #include <string.h>
 
@@ -48,8 +48,8 @@ static const char *first_file(const Candidate *candidate, const char *folders, c
     Strings list = str_words(
         arena, str_replace(arena, folders, "MACHINE", compiler ? compiler->machine : "*"), " ");
     EACH (folder, list) {
-        Strings found =
-            fs_glob(candidate->trials->fs, candidate->home, path_join(arena, *folder, name));
+        Strings found = source_glob(candidate->trials->source, candidate->home,
+                                    path_join(arena, *folder, name));
         if (found.count)
             return found.items[0];
     }
@@ -93,7 +93,7 @@ static void advise(Candidate *candidate, Finding *finding) {
 static void look_beside(const Candidate *candidate, const char *file, const char *name,
                         Strings *absent) {
     Arena *arena = candidate->trials->arena;
-    if (!fs_exists(candidate->trials->fs, path_join(arena, path_parent(arena, file), name)))
+    if (!source_exists(candidate->trials->source, path_join(arena, path_parent(arena, file), name)))
         PUSH(arena, *absent, name);
 }
 
@@ -116,7 +116,7 @@ static Strings absent_files(const Candidate *candidate) {
 // Later releases of TensorRT 10 define the macro through another one.
 static void check_major_is_plain(Candidate *candidate) {
     Arena *arena = candidate->trials->arena;
-    const char *value = str_after(fs_read_text(candidate->trials->fs, candidate->header),
+    const char *value = str_after(source_read_text(candidate->trials->source, candidate->header),
                                   "define NV_TENSORRT_MAJOR ");
     if (value && !version_parse(value + strspn(value, " ")).count)
         finding_fix(arena,
@@ -130,11 +130,10 @@ static void check_major_is_plain(Candidate *candidate) {
 static Version version_of_header(const Candidate *candidate) {
     Trials *trials = candidate->trials;
     Arena *arena = trials->arena;
-    const char *source =
-        trial_file(trials, str_format(arena, "%s-header.c", candidate->kind->title),
-                   str_format(arena, "ongpu %s\n", candidate->kind->macros));
+    const char *file = trial_file(trials, str_format(arena, "%s-header.c", candidate->kind->title),
+                                  str_format(arena, "ongpu %s\n", candidate->kind->macros));
     SpawnResult result = trial_command(trials, WORDS(arena, candidate->context.compiler->cc, "-E",
-                                                     "-P", "-include", candidate->header, source));
+                                                     "-P", "-include", candidate->header, file));
     Strings parts = str_words(arena, str_after(result.output, "ongpu "), " \n");
     return version_parse(strings_join(arena, parts, "."));
 }
@@ -144,7 +143,7 @@ static Version ask_library(Candidate *candidate) {
     Trials *trials = candidate->trials;
     Arena *arena = trials->arena;
     const Kind *kind = candidate->kind;
-    const char *source =
+    const char *file =
         trial_file(trials, str_format(arena, "%s-library.c", kind->title),
                    str_format(arena,
                               "int printf(const char *, ...);\nint %s(void);\n"
@@ -159,7 +158,7 @@ static Version ask_library(Candidate *candidate) {
         map_put(arena, &trials->outcomes, key, program);
     }
     SpawnResult linked = trial_command(
-        trials, WORDS(arena, candidate->context.compiler->cc, source, candidate->library,
+        trials, WORDS(arena, candidate->context.compiler->cc, file, candidate->library,
                       "-Wl,--allow-shlib-undefined,--disable-new-dtags", "-Xlinker", "-rpath",
                       "-Xlinker", path_parent(arena, candidate->library), "-o", program));
     if (linked.status) {
@@ -257,7 +256,7 @@ static Strings usual_homes(const Trials *trials, const Kind *kind, SdkContext co
         strings_add(arena, &homes, *home);
     Strings patterns = str_words(arena, kind->folders, " ");
     EACH (pattern, patterns) {
-        Strings found = fs_glob(trials->fs, "/", *pattern);
+        Strings found = source_glob(trials->source, "/", *pattern);
         EACH (home, found)
             strings_add(arena, &homes, *home);
     }
@@ -273,7 +272,7 @@ Sdk sdk_choose(Trials *trials, Product product, SdkContext context) {
     Candidate best = blank;
     EACH (home, homes) {
         Candidate candidate = blank;
-        candidate.home = fs_tidy_path(trials->fs, *home);
+        candidate.home = source_tidy_path(trials->source, *home);
         locate(&candidate);
         if (!given && !candidate.header && !candidate.library)
             continue;

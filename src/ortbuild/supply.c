@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "os/disk.h"
 #include "os/output.h"
-#include "repair/workspace.h"
+#include "repair/journal/workspace.h"
 
 #include <string.h>
 
@@ -33,9 +33,9 @@ static void check_local(const Trials *trials, const Dependency *dependency, Find
     Arena *arena = trials->arena;
     const char *path =
         dependency->url + (str_starts(dependency->url, "file://") ? strlen("file://") : 0);
-    if (!path_is_absolute(path) || fs_is_folder(trials->fs, path))
+    if (!path_is_absolute(path) || source_is_folder(trials->source, path))
         return;
-    const char *sha1 = sha1_of_file(trials->fs, path);
+    const char *sha1 = sha1_of_file(trials->source, path);
     if (!str_equal(sha1, dependency->sha1))
         (dependency_is_for_cuda(dependency) ? build_error : build_warning)(
             arena, findings, CODE_BUILD_DEPENDENCY_FETCH, dependency->name,
@@ -47,9 +47,9 @@ Supply supply_survey(const Trials *trials, const Checkout *checkout, const char 
                      Findings *findings) {
     Arena *arena = trials->arena;
     const char *folder = cache_folder(trials), *home = trial_variable(trials, "HOME");
-    folder =
-        fs_tidy_path(trials->fs, folder ? folder : path_join(arena, build_folder, "ongpu-cache"));
-    Supply supply = {{trials->fs, folder, strings_of(arena, folder),
+    folder = source_tidy_path(trials->source,
+                              folder ? folder : path_join(arena, build_folder, "ongpu-cache"));
+    Supply supply = {{trials->source, folder, strings_of(arena, folder),
                       home ? path_join(arena, home, "Downloads") : NULL,
                       path_join(arena, checkout->top, "mirror")},
                      .list = path_join(arena, checkout->top, LIST_NAME)};
@@ -57,7 +57,7 @@ Supply supply_survey(const Trials *trials, const Checkout *checkout, const char 
         PUSH(arena, supply.cache.loose_folders, *loose);
     if (checkout_takes(checkout, "--cmake_deps_mirror_dir"))
         supply.mirror = path_join(arena, build_folder, "ongpu-mirror");
-    const char *text = fs_read_text(trials->fs, supply.list);
+    const char *text = source_read_text(trials->source, supply.list);
     Strings malformed = {0};
     supply.dependencies = deps_parse(arena, text ? text : "", &malformed);
     if (!text || malformed.count)
@@ -161,13 +161,13 @@ const char *supply_connect(const Trials *trials, Supply *supply, const Checkout 
         dependency->redirected = !link;
         if (!link && !fits_the_list(dependency->path))
             return SAY(arena, MSG_BUILD_ODD_CACHE, supply->cache.folder);
-        if (link && !str_equal(fs_link_text(trials->fs, link), dependency->path)) {
+        if (link && !str_equal(source_link_text(trials->source, link), dependency->path)) {
             error = disk_remove(arena, link);
             error = error ? error : output_link(arena, dependency->path, link);
         }
     }
     size_t size;
-    const char *before = error ? NULL : fs_read(trials->fs, supply->list, &size);
+    const char *before = error ? NULL : source_read(trials->source, supply->list, &size);
     const char *after = before ? deps_redirect(arena, before, supply->dependencies) : NULL;
     if (!before || str_equal(before, after))
         return error;

@@ -79,7 +79,7 @@ Toolchain toolchain_choose(Trials *trials, const Installed *installed, const Bui
     Strings own = {0};
     EACH (fault, best.faults) {
         PUSH(trials->arena, own, (*fault)->message);
-        if ((*fault)->code == CODE_BUILD_COMPILER_UNSUPPORTED && !(*fault)->fix.count)
+        if ((*fault)->code == CODE_BUILD_COMPILER_UNSUPPORTED && !(*fault)->fix.lines.count)
             advise_gcc(trials->arena, &best, needs, *fault);
     }
     EACH (reason, search.reasons) {

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "catalog/releases.h"
-#include "survey/setup.h"
+#include "inventory/setup.h"
 
 // The CUDA provider includes these whatever the options, and partial installs lack them.
 static const char HEADERS[] = "cuda_runtime.h cublas_v2.h cufft.h curand.h cusparse.h";
@@ -14,8 +14,8 @@ static const char KERNEL[] = "#include <functional>\n"
 static const char *header_of(const Trials *trials, const char *home, const char *name) {
     const char *path = str_format(trials->arena, "%s/include/%s", home, name);
     Strings others =
-        fs_glob(trials->fs, home, str_format(trials->arena, "targets/*/include/%s", name));
-    return fs_is_file(trials->fs, path) ? path : others.count ? others.items[0] : NULL;
+        source_glob(trials->source, home, str_format(trials->arena, "targets/*/include/%s", name));
+    return source_is_file(trials->source, path) ? path : others.count ? others.items[0] : NULL;
 }
 
 // Only prints the steps, after it has checked the options.
@@ -30,7 +30,7 @@ static const char *home_of(Trials *trials, const char *nvcc) {
     const char *home = path_parent(arena, path_parent(arena, nvcc));
     if (header_of(trials, home, "cuda_runtime.h"))
         return home;
-    const char *real = fs_real_path(trials->fs, nvcc);
+    const char *real = source_real_path(trials->source, nvcc);
     const char *here = str_after(rehearse(trials, real ? real : nvcc, NULL).errors, "#$ _HERE_=");
     return here ? path_parent(arena, str_until(arena, here, "\n")) : home;
 }
@@ -43,7 +43,7 @@ static const Toolkit *describe(Trials *trials, const char *home) {
     if (!version.count)
         return NULL;
     const char *limits = header_of(trials, home, "crt/host_config.h");
-    limits = limits ? fs_read_text(trials->fs, limits) : NULL;
+    limits = limits ? source_read_text(trials->source, limits) : NULL;
     Toolkit toolkit = {home, nvcc, str_format(arena, "CUDA %s", version_text(arena, version)),
                        version,
                        version_parse(str_after(limits, "gcc versions later than ")).part[0]};
@@ -70,7 +70,7 @@ Toolkits toolkits_find(Trials *trials, Findings *findings) {
     Map seen = {0};
     EACH (home, homes) {
         // Not a link such as /usr/local/cuda, which may lead elsewhere when the build resumes.
-        const char *real = fs_real_path(trials->fs, *home);
+        const char *real = source_real_path(trials->source, *home);
         const Toolkit *toolkit =
             real && map_add(arena, &seen, real) ? describe(trials, real) : NULL;
         if (toolkit)
@@ -135,7 +135,8 @@ static bool has_header(const Trials *trials, const Toolkit *toolkit, const char 
 static bool has_library(const Trials *trials, const Toolkit *toolkit, const char *name) {
     static const char *const FOLDERS[] = {"lib64", "lib", "lib/*-linux-gnu", "targets/*/lib"};
     for (size_t i = 0; i < COUNT_OF(FOLDERS); i++) {
-        if (fs_glob(trials->fs, toolkit->home, path_join(trials->arena, FOLDERS[i], name)).count)
+        if (source_glob(trials->source, toolkit->home, path_join(trials->arena, FOLDERS[i], name))
+                .count)
             return true;
     }
     return false;

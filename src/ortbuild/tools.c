@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/quote.h"
-#include "survey/settings.h"
-#include "survey/target.h"
+#include "source/settings.h"
+#include "target/target.h"
 
 static const char PYTHON_FACTS[] =
     "import importlib.util as util, sys, sysconfig\n"
@@ -55,7 +55,7 @@ const char *tools_pip(Arena *arena, const BuildPython *python, Strings words) {
 static void check_wheel_tools(Trials *trials, const BuildPython *python, const BuildNeeds *needs,
                               Findings *findings) {
     Arena *arena = trials->arena;
-    if (!fs_is_file(trials->fs, path_join(arena, python->include, "Python.h")))
+    if (!source_is_file(trials->source, path_join(arena, python->include, "Python.h")))
         finding_fix(
             arena,
             build_error(arena, findings, CODE_BUILD_TOOL_MISSING, "Python.h",

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/variables.h"
+#include "machine/shims.h"
 #include "os/disk.h"
-#include "survey/shims.h"
 
 #include <string.h>
 
@@ -34,7 +34,7 @@ SpawnResult trial_command(Trials *trials, Strings words) {
 const char *trial_file(Trials *trials, const char *name, const char *text) {
     const char *path = path_join(trials->arena, trials->scratch, name);
     // Where this fails, the compiler names the absent file.
-    if (text && !fs_exists(trials->fs, path))
+    if (text && !source_exists(trials->source, path))
         disk_write_new(trials->arena, path, text);
     return path;
 }
@@ -60,26 +60,26 @@ const char *trial_variable(const Trials *trials, const char *name) {
     return variable_nonempty(trials->survey->variables, name);
 }
 
-static bool can_run(const Fs *fs, const char *path) {
-    FileInfo info = fs_info(fs, path);
+static bool can_run(const Source *source, const char *path) {
+    FileInfo info = source_info(source, path);
     return info.kind == FILE_REGULAR && info.executable;
 }
 
 const char *trial_program(const Trials *trials, const char *name) {
     const char *search = trial_variable(trials, "PATH");
     if (strchr(name, '/'))
-        return can_run(trials->fs, name) ? fs_tidy_path(trials->fs, name) : NULL;
-    return search ? command_on_path(trials->fs, search, name, NULL) : NULL;
+        return can_run(trials->source, name) ? source_tidy_path(trials->source, name) : NULL;
+    return search ? command_on_path(trials->source, search, name, NULL) : NULL;
 }
 
 Strings trial_programs(const Trials *trials, const char *pattern) {
     const char *search = trial_variable(trials, "PATH");
     Strings folders = path_list(trials->arena, search ? search : ""), found = {0};
     EACH (folder, folders) {
-        Strings matches =
-            path_is_absolute(*folder) ? fs_glob(trials->fs, *folder, pattern) : (Strings){0};
+        Strings matches = path_is_absolute(*folder) ? source_glob(trials->source, *folder, pattern)
+                                                    : (Strings){0};
         EACH (match, matches) {
-            if (can_run(trials->fs, *match))
+            if (can_run(trials->source, *match))
                 strings_add(trials->arena, &found, *match);
         }
     }

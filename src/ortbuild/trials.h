@@ -5,11 +5,11 @@
 #include "finding/finding.h"
 #include "ortbuild/request.h"
 #include "os/spawn.h"
-#include "survey/survey.h"
+#include "target/survey.h"
 
 typedef struct {
     Arena *arena;
-    const Fs *fs;
+    const Source *source;
     Survey *survey;
     const BuildRequest *request;
     const Host *host;

@@ -92,16 +92,16 @@ const uint8_t *files_map(Arena *arena, int handle, uint64_t size) {
     return data.bytes;
 }
 
-void fs_release_pages(const MappedFile *file) {
+void file_release_pages(const MappedFile *file) {
     if (file->data.size)
         madvise((void *)file->data.bytes, file->data.size, MADV_DONTNEED);
 }
 
-Reader fs_stream_read(FileStream *stream, uint64_t at, uint8_t *buffer, size_t size) {
+Reader file_stream_read(FileStream *stream, uint64_t at, uint8_t *buffer, size_t size) {
     ssize_t got = pread(stream->handle, buffer, size, (off_t)at);
     return (Reader){buffer, got < 0 ? 0 : (uint64_t)got, false};
 }
 
-void fs_stream_close(FileStream *stream) {
+void file_stream_close(FileStream *stream) {
     close(stream->handle);
 }

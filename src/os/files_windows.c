@@ -133,18 +133,18 @@ const uint8_t *files_map(Arena *arena, int handle, uint64_t size) {
 }
 
 // Unlocking pages that are not locked takes them out of the working set.
-void fs_release_pages(const MappedFile *file) {
+void file_release_pages(const MappedFile *file) {
     if (file->data.size)
         VirtualUnlock((void *)file->data.bytes, file->data.size);
 }
 
-Reader fs_stream_read(FileStream *stream, uint64_t at, uint8_t *buffer, size_t size) {
+Reader file_stream_read(FileStream *stream, uint64_t at, uint8_t *buffer, size_t size) {
     OVERLAPPED place = {.Offset = (DWORD)at, .OffsetHigh = (DWORD)(at >> 32)};
     DWORD got = 0;
     bool done = ReadFile(handle_of(stream->handle), buffer, (DWORD)size, &got, &place);
     return (Reader){buffer, done ? got : 0, false};
 }
 
-void fs_stream_close(FileStream *stream) {
+void file_stream_close(FileStream *stream) {
     _close(stream->handle);
 }

@@ -1,6 +1,6 @@
 #include "os/input.h"
 
-#include "os/fs.h"
+#include "os/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,15 +10,15 @@ static const char *problem_of(int error) {
     switch (error) {
     case ENOENT:
     case ENOTDIR:
-        return fs_problem(FILE_ABSENT);
+        return file_problem(FILE_ABSENT);
     case EACCES:
-        return fs_problem(FILE_DENIED);
+        return file_problem(FILE_DENIED);
     case ELOOP:
-        return fs_problem(FILE_LINK_LOOP);
+        return file_problem(FILE_LINK_LOOP);
     case EISDIR:
-        return fs_problem(FILE_FOLDER);
+        return file_problem(FILE_FOLDER);
     default:
-        return fs_problem(FILE_UNREADABLE);
+        return file_problem(FILE_UNREADABLE);
     }
 }
 

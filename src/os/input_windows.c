@@ -15,7 +15,7 @@ Input *input_open(Arena *arena, const char *path) {
                              : handle_open(path, GENERIC_READ, 0);
     input->handle = HandleToLong(handle);
     if (path && !handle)
-        input->problem = fs_problem(folder ? FILE_FOLDER : error_kind(GetLastError()));
+        input->problem = file_problem(folder ? FILE_FOLDER : error_kind(GetLastError()));
     else if (path)
         arena_defer(arena, release, input);
     return input;
@@ -42,6 +42,6 @@ size_t input_read(Input *input, char *buffer, size_t size) {
         return read_console(handle, buffer, size);
     if (!ReadFile(handle, buffer, (DWORD)size, &got, NULL) && GetLastError() != ERROR_BROKEN_PIPE &&
         GetLastError() != ERROR_HANDLE_EOF)
-        input->problem = fs_problem(FILE_UNREADABLE);
+        input->problem = file_problem(FILE_UNREADABLE);
     return got;
 }

@@ -81,8 +81,14 @@ bool runner_finish(Arena *arena, ProbeRun *run, bool overdue) {
     process->signal = crash_name(arena, status);
     process->end = !ended ? PROBE_TIMED_OUT : process->signal ? PROBE_KILLED : PROBE_EXITED;
     process->output = inlet_close(arena, &runner->output, PROBE_MOST_KEPT);
-    const char *answer = fs_read_text(&(Fs){arena, .cwd = "/"}, runner->answer);
-    process->answer = answer ? str_replace(arena, answer, "\r\n", "\n") : "";
+    FileInfo info;
+    FileStream file = {files_open(runner->answer, &info)};
+    char *answer = arena_alloc(arena, file.handle < 0 ? 1 : info.size + 1, 1);
+    if (file.handle >= 0) {
+        files_read(file.handle, answer, info.size);
+        file_stream_close(&file);
+    }
+    process->answer = str_replace(arena, answer, "\r\n", "\n");
     disk_remove_tree(arena, runner->folder);
     return true;
 }

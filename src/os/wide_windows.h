@@ -2,7 +2,7 @@
 #ifndef ONGPU_OS_WIDE_WINDOWS_H
 #define ONGPU_OS_WIDE_WINDOWS_H
 
-#include "os/fs.h"
+#include "os/files.h"
 #include "text/text.h"
 
 #define WIN32_LEAN_AND_MEAN

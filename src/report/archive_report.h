@@ -1,7 +1,7 @@
 #ifndef ONGPU_REPORT_ARCHIVE_REPORT_H
 #define ONGPU_REPORT_ARCHIVE_REPORT_H
 
-#include "archive/install.h"
+#include "repair/archive/install.h"
 #include "report/plan_report.h"
 
 void print_archives(const Printer *printer, const ArchiveResult *result, bool undoable);

@@ -1,8 +1,8 @@
 // What `check --verbose` adds.
 #include "catalog/gpus.h"
+#include "inventory/inventory.h"
 #include "report/check_report.h"
 #include "report/why_report.h"
-#include "survey/inventory.h"
 
 enum { NAME_WIDTH = 40, VERSION_WIDTH = 13, LABEL_WIDTH = 15 };
 
@@ -23,11 +23,11 @@ static void print_heading(const Printer *printer, const char *text) {
 }
 
 // The release of the library's wheel that the framework pins, where another one loads; or NULL.
-static const char *unmet_pin(Arena *arena, const Usage *usage, const Library *library) {
+static const char *unmet_pin(Arena *arena, const Trace *trace, const Library *library) {
     if (!library->family || !library->family->pip || library->version.count < 2)
         return NULL;
-    const char *wheel = family_pip_package(arena, library->family, usage->cuda.part[0]);
-    EACH (pin, usage->pins) {
+    const char *wheel = family_pip_package(arena, library->family, trace->cuda.part[0]);
+    EACH (pin, trace->pins) {
         const char *release = str_after(*pin, "==");
         Version pinned = version_head(version_parse(release), library->version.count);
         if (str_starts(*pin, str_format(arena, "%s==", wheel)) &&
@@ -38,45 +38,45 @@ static const char *unmet_pin(Arena *arena, const Usage *usage, const Library *li
 }
 
 // The rule that chose a library that is found, and the version that the framework expects.
-static const char *remarks_on(Arena *arena, const Usage *usage, const UsedLibrary *used) {
+static const char *remarks_on(Arena *arena, const Trace *trace, const UsedLibrary *used) {
     const Library *library = used->library;
     Strings remarks = {0};
     strings_add(arena, &remarks, via_phrase(used->via));
-    EACH (wanted, usage->requirements) {
-        if (wanted->built_for.count && usage_library(usage, wanted->family) == used &&
+    EACH (wanted, trace->requirements) {
+        if (wanted->built_for.count && trace_library(trace, wanted->family) == used &&
             wanted->built_for.part[0] == library->version.part[0])
             PUSH(arena, remarks,
                  SAY(arena, MSG_BUILT_FOR_VERSION, version_text(arena, wanted->built_for)));
     }
-    const char *pinned = unmet_pin(arena, usage, library);
+    const char *pinned = unmet_pin(arena, trace, library);
     if (pinned && library->family->product != PRODUCT_CUDNN)
         PUSH(arena, remarks, SAY(arena, MSG_PINNED_AT, pinned));
     return remarks.count ? strings_join(arena, remarks, text_of(MSG_LIST_COMMA)) : NULL;
 }
 
-static void print_usage(const Printer *printer, const Usage *usage) {
+static void print_usage(const Printer *printer, const Trace *trace) {
     Arena *arena = printer->arena;
-    print_heading(printer, SAY(arena, MSG_LOADS_HEADING, usage->title));
-    if (usage->package) {
-        Package package = *usage->package;
-        package.manager = usage->from_conda ? MANAGER_CONDA : package.manager;
+    print_heading(printer, SAY(arena, MSG_LOADS_HEADING, trace->title));
+    if (trace->package) {
+        Package package = *trace->package;
+        package.manager = trace->from_conda ? MANAGER_CONDA : package.manager;
         print_line(printer, STYLE_PLAIN,
-                   SAY(arena, MSG_FROM_PACKAGE, package_title(arena, &package), usage->folder));
+                   SAY(arena, MSG_FROM_PACKAGE, package_title(arena, &package), trace->folder));
     }
     Strings built = {0}, targets = {0};
-    if (usage->cuda.count)
+    if (trace->cuda.count)
         PUSH(arena, built,
-             SAY(arena, MSG_NAME_AND_VERSION, "CUDA", version_text(arena, usage->cuda)));
-    EACH (target, usage->code.targets)
+             SAY(arena, MSG_NAME_AND_VERSION, "CUDA", version_text(arena, trace->cuda)));
+    EACH (target, trace->code.targets)
         strings_add(arena, &targets, gpu_target_name(arena, *target));
     if (targets.count)
         PUSH(arena, built, strings_join(arena, targets, " "));
     if (built.count)
         print_line(printer, STYLE_PLAIN, SAY(arena, MSG_BUILT_FOR, text_list(arena, built)));
-    EACH (used, usage->libraries) {
+    EACH (used, trace->libraries) {
         if (used->via != VIA_ASSUMED)
             print_library_row(printer, used->name, used->library,
-                              used->library ? remarks_on(arena, usage, used) : NULL);
+                              used->library ? remarks_on(arena, trace, used) : NULL);
     }
 }
 
@@ -139,7 +139,7 @@ static void print_setup(const Printer *printer, const Setup *setup, const Python
 void print_inventory(const Printer *printer, const TargetResult *result) {
     Arena *arena = printer->arena;
     EACH (framework, result->frameworks)
-        print_usage(printer, framework->usage);
+        print_usage(printer, framework->trace);
     Libraries installations = inventory_installations(arena, result->inventory);
     Libraries companions = inventory_companions(arena, result->inventory);
     print_heading(printer, text_of(installations.count || companions.count ? MSG_INSTALLATIONS

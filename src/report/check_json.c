@@ -1,6 +1,6 @@
 #include "base/path.h"
+#include "inventory/inventory.h"
 #include "report/check_report.h"
-#include "survey/inventory.h"
 
 static json_t *to_json_host(Arena *arena, const Host *host) {
     json_t *gpus = json_array();
@@ -21,9 +21,9 @@ static json_t *to_json_host(Arena *arena, const Host *host) {
                      host->jetson_release != 0);
 }
 
-static json_t *to_json_libraries(Arena *arena, const Usage *usage) {
+static json_t *to_json_libraries(Arena *arena, const Trace *trace) {
     json_t *array = json_array();
-    EACH (used, usage->libraries) {
+    EACH (used, trace->libraries) {
         if (used->via == VIA_ASSUMED)
             continue;
         json_t *object = to_json_library(arena, used->name, used->library);
@@ -36,20 +36,20 @@ static json_t *to_json_libraries(Arena *arena, const Usage *usage) {
 
 static json_t *to_json_framework(Arena *arena, const Target *target,
                                  const FrameworkResult *result) {
-    const Usage *usage = result->usage;
+    const Trace *trace = result->trace;
     json_t *object = json_object(), *providers = json_array();
-    put_text(arena, object, "name", usage->framework->name);
+    put_text(arena, object, "name", trace->framework->name);
     put_text(arena, object, "target", target->path);
-    put_text(arena, object, "version", usage->version);
+    put_text(arena, object, "version", trace->version);
     put_text(arena, object, "verdict", verdict_name(result->verdict));
-    put_text(arena, object, "package", usage->package ? usage->package->name : NULL);
-    put_text(arena, object, "cuda", version_text(arena, usage->cuda));
+    put_text(arena, object, "package", trace->package ? trace->package->name : NULL);
+    put_text(arena, object, "cuda", version_text(arena, trace->cuda));
     put_text(arena, object, "minimum_driver", result->minimum_driver);
     EACH (provider, result->providers)
         json_array_append_new(providers, json_pack("{ss ss}", "name", provider->name, "verdict",
                                                    verdict_name(provider->verdict)));
     json_object_set_new(object, "providers", providers);
-    json_object_set_new(object, "libraries", to_json_libraries(arena, usage));
+    json_object_set_new(object, "libraries", to_json_libraries(arena, trace));
     return object;
 }
 

@@ -59,14 +59,14 @@ void print_check_target(const Printer *printer, const Target *target) {
                 SAY(arena, MSG_TARGET_LINE, target->path, what, text_of(REASONS[target->reason])));
 }
 
-static const char *describe_stack(Arena *arena, const Usage *usage) {
+static const char *describe_stack(Arena *arena, const Trace *trace) {
     Strings parts = {0};
-    if (usage->cuda.count)
+    if (trace->cuda.count)
         PUSH(arena, parts,
-             SAY(arena, MSG_NAME_AND_VERSION, "CUDA", str_number(arena, usage->cuda.part[0])));
+             SAY(arena, MSG_NAME_AND_VERSION, "CUDA", str_number(arena, trace->cuda.part[0])));
     Strings families = str_words(arena, "cuDNN TensorRT", " ");
     EACH (family, families) {
-        const UsedLibrary *used = usage_library(usage, *family);
+        const UsedLibrary *used = trace_library(trace, *family);
         if (used && used->library->version_text)
             PUSH(arena, parts,
                  SAY(arena, MSG_NAME_AND_VERSION, *family, used->library->version_text));
@@ -86,10 +86,10 @@ static void print_verdict(const Printer *printer, const FrameworkResult *result)
                  [VERDICT_FAILS] = {STYLE_BAD, MSG_WILL_FAIL}};
     print_padded(printer, LOOKS[result->verdict].style, verdict_name(result->verdict),
                  VERDICT_WIDTH);
-    print_text(printer, STYLE_BOLD, result->usage->title);
+    print_text(printer, STYLE_BOLD, result->trace->title);
     print_text(printer, STYLE_PLAIN, " ");
     print_line(printer, STYLE_PLAIN,
-               result->verdict == VERDICT_GPU ? describe_stack(printer->arena, result->usage)
+               result->verdict == VERDICT_GPU ? describe_stack(printer->arena, result->trace)
                                               : text_of(LOOKS[result->verdict].message));
 }
 
@@ -98,7 +98,7 @@ static const char *wording_of(Arena *arena, const Finding *finding) {
     PUSH(arena, lines, finding->message);
     PUSH(arena, lines, strings_join(arena, finding->evidence, "\n"));
     PUSH(arena, lines, strings_join(arena, finding->unless, "\n"));
-    EACH (line, finding->fix)
+    EACH (line, finding->fix.lines)
         PUSH(arena, lines, line->text);
     return strings_join(arena, lines, "\n");
 }
@@ -151,10 +151,10 @@ void print_check(const Printer *printer, const CheckResult *result) {
         print_machine(printer, result->host, first->setup);
 }
 
-static bool has_cure(const Finding *finding) {
-    const Cure *cure = &finding->cure;
+static bool has_repair(const Finding *finding) {
+    const Fix *fix = &finding->fix;
     return finding->effect.verdict >= VERDICT_CPU_FALLBACK &&
-           (cure->copies.count || cure->libraries || cure->packages || cure->other_build);
+           (fix->copies.count || fix->libraries || fix->packages || fix->other_build);
 }
 
 void print_fix_hints(const Printer *printer, const CheckResult *result, const char *options) {
@@ -162,7 +162,7 @@ void print_fix_hints(const Printer *printer, const CheckResult *result, const ch
     Strings targets = {0};
     EACH (one, result->targets) {
         EACH (finding, one->findings) {
-            if (one->target.python && has_cure(*finding))
+            if (one->target.python && has_repair(*finding))
                 strings_add(
                     arena, &targets,
                     str_format(arena, "%s%s", quote_shell(arena, one->target.path), options));

@@ -1,7 +1,7 @@
 #ifndef ONGPU_REPORT_EXPLAIN_REPORT_H
 #define ONGPU_REPORT_EXPLAIN_REPORT_H
 
-#include "check/explain.h"
+#include "explain/explain.h"
 #include "report/json.h"
 #include "report/printer.h"
 

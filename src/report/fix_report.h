@@ -1,7 +1,7 @@
 #ifndef ONGPU_REPORT_FIX_REPORT_H
 #define ONGPU_REPORT_FIX_REPORT_H
 
-#include "repair/fix.h"
+#include "repair/plan/fix.h"
 #include "report/json.h"
 #include "report/printer.h"
 

@@ -79,7 +79,7 @@ static json_t *to_json_finding(Arena *arena, const Finding *finding) {
     put_text(arena, object, "message", finding->message);
     json_object_set_new(object, "evidence", to_json_strings(arena, finding->evidence));
     Strings fix = {0}, commands = {0};
-    EACH (line, finding->fix) {
+    EACH (line, finding->fix.lines) {
         PUSH(arena, fix, line->text);
         if (line->command)
             PUSH(arena, commands, line->text);

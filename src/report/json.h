@@ -3,8 +3,8 @@
 #define ONGPU_REPORT_JSON_H
 
 #include "finding/finding.h"
+#include "inventory/library.h"
 #include "loader/process.h"
-#include "survey/library.h"
 
 #include <jansson.h>
 #include <stdio.h>

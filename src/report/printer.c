@@ -43,10 +43,10 @@ void print_page(const Printer *printer, Message message) {
 
 static void print_fix_lines(const Printer *printer, const Finding *finding) {
     const char *label = text_of(MSG_LABEL_FIX);
-    EACH (line, finding->fix) {
+    EACH (line, finding->fix.lines) {
         // A command stands alone on its line and has no prompt, so that it can be pasted whole.
         print_text(printer, STYLE_PLAIN, "  ");
-        print_padded(printer, STYLE_BOLD, line == finding->fix.items ? label : "",
+        print_padded(printer, STYLE_BOLD, line == finding->fix.lines.items ? label : "",
                      utf8_width(label) + (line->command ? 3 : 1));
         print_line(printer, line->command ? STYLE_COMMAND : STYLE_PLAIN, line->text);
     }
@@ -72,7 +72,7 @@ static void print_finding(const Printer *printer, const Finding *finding) {
 void print_findings(const Printer *printer, Findings findings) {
     bool after_note = false;
     EACH (finding, findings) {
-        bool short_note = (*finding)->level == LEVEL_NOTE && !(*finding)->fix.count;
+        bool short_note = (*finding)->level == LEVEL_NOTE && !(*finding)->fix.lines.count;
         if (!short_note || !after_note)
             print_line(printer, STYLE_PLAIN, "");
         print_finding(printer, *finding);

@@ -69,9 +69,9 @@ static void print_report_findings(const Printer *printer, const json_t *report) 
                     str_format(arena, "%s[%s]: %s", field_text(*finding, "level"),
                                field_text(*finding, "code"), field_text(*finding, "message")));
         print_lines(printer, "- ", field_strings(arena, *finding, "evidence"));
-        Strings cures = field_strings(arena, *finding, "unless");
-        EACH (cure, cures)
-            print_plain(printer, str_format(arena, "  %s", SAY(arena, MSG_UNLESS, *cure)));
+        Strings statements = field_strings(arena, *finding, "unless");
+        EACH (statement, statements)
+            print_plain(printer, str_format(arena, "  %s", SAY(arena, MSG_UNLESS, *statement)));
         print_lines(printer, "", field_strings(arena, *finding, "fix"));
     }
     print_plain(printer, "```");

@@ -1,7 +1,7 @@
 #ifndef ONGPU_REPORT_UNDO_REPORT_H
 #define ONGPU_REPORT_UNDO_REPORT_H
 
-#include "repair/undo.h"
+#include "repair/journal/undo.h"
 #include "report/json.h"
 #include "report/printer.h"
 

@@ -3,7 +3,7 @@
 #define ONGPU_SHARE_COMPARE_H
 
 #include "finding/finding.h"
-#include "share/intake.h"
+#include "share/report_set.h"
 
 typedef struct {
     TraitKind kind;

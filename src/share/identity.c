@@ -3,7 +3,7 @@
 #include "base/quote.h"
 #include "base/variables.h"
 #include "base/version.h"
-#include "survey/settings.h"
+#include "source/settings.h"
 
 #include <string.h>
 
@@ -74,12 +74,12 @@ static void add_home(Arena *arena, Identity *identity, const char *home, Strings
 }
 
 // An environment may lie in a colleague's folder.
-static void add_accounts(const Fs *fs, Identity *identity) {
-    Strings lines = str_words(fs->arena, fs_read_text(fs, "/etc/passwd"), "\n");
+static void add_accounts(const Source *source, Identity *identity) {
+    Strings lines = str_words(source->arena, source_read_text(source, "/etc/passwd"), "\n");
     for (size_t i = 0; i < lines.count && i < MOST_ACCOUNTS; i++) {
-        Strings fields = str_split(fs->arena, lines.items[i], ":");
+        Strings fields = str_split(source->arena, lines.items[i], ":");
         if (fields.count > 2 && version_parse(fields.items[2]).part[0] >= FIRST_PERSON_UID)
-            add_user(fs->arena, identity, fields.items[0]);
+            add_user(source->arena, identity, fields.items[0]);
     }
 }
 
@@ -90,20 +90,20 @@ static Strings values_of(Arena *arena, Strings variables, const char *listed) {
     return values;
 }
 
-void identity_survey(const Fs *fs, Strings variables, Identity *identity) {
-    Arena *arena = fs->arena;
+void identity_survey(const Source *source, Strings variables, Identity *identity) {
+    Arena *arena = source->arena;
     Strings users = values_of(arena, variables, USER_VARIABLES);
     EACH (user, users)
         add_user(arena, identity, *user);
     Strings homes = values_of(arena, variables, HOME_VARIABLES);
     EACH (home, homes)
         add_home(arena, identity, *home, users);
-    add_accounts(fs, identity);
+    add_accounts(source, identity);
 
     Strings hosts = values_of(arena, variables, HOST_VARIABLES);
     Strings files = str_words(arena, HOST_FILES, " ");
     EACH (file, files)
-        strings_add(arena, &hosts, first_line_of(fs, *file));
+        strings_add(arena, &hosts, first_line_of(source, *file));
     EACH (host, hosts)
         add_host(arena, identity, *host);
 }

@@ -2,7 +2,7 @@
 #ifndef ONGPU_SHARE_IDENTITY_H
 #define ONGPU_SHARE_IDENTITY_H
 
-#include "os/fs.h"
+#include "source/source.h"
 
 #define HIDDEN_USER "<user>"
 #define HIDDEN_HOST "<host>"
@@ -19,7 +19,7 @@ typedef struct {
 } Identity;
 
 // Adds the users and the host names that these files and variables tell of.
-void identity_survey(const Fs *fs, Strings variables, Identity *identity);
+void identity_survey(const Source *source, Strings variables, Identity *identity);
 // A word that any machine's paths may hold, such as "cuda" or "root", tells nothing and is left
 // out.
 void identity_add(Arena *arena, Identity *identity, const char *name, const char *stand_in);

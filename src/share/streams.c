@@ -1,11 +1,11 @@
 #include "share/streams.h"
 
 #include "base/map.h"
-#include "logs/encoding.h"
-#include "os/fs.h"
+#include "explain/encoding.h"
 #include "os/input.h"
 #include "os/system.h"
 #include "share/rewrite.h"
+#include "source/source.h"
 #include "text/text.h"
 
 #include <ctype.h>
@@ -101,8 +101,8 @@ static const char *sort_input(Sorter *sorter, Input *input) {
 }
 
 Streams streams_read(Arena *arena, const char *path) {
-    Fs own = {arena, .cwd = system_cwd(arena)};
-    if (path && fs_info(&own, path).size > STREAMS_LIMIT)
+    Source own = {arena, .cwd = system_cwd(arena)};
+    if (path && source_info(&own, path).size > STREAMS_LIMIT)
         return (Streams){.problem = too_large(arena)};
     Sorter sorter = {arena};
     sorter.plain = add_stream(&sorter, NULL);

@@ -7,7 +7,7 @@ import pytest
 from explain_logs import CASES, CONTEXTS, GUESSES, HARMLESS, ORT_LINUX
 from explain_run import answer, explain, from_log_alone
 
-TABLES = Path(__file__).parents[2] / "src/logs/tables"
+TABLES = Path(__file__).parents[2] / "src/explain/tables"
 ROW = re.compile(r'^(?:SAYS|GUESS)\(\w+, "(.*?)"(.*)\)$', re.MULTILINE)
 MESSAGE_TABLES = [path for path in sorted(TABLES.glob("*.def")) if ROW.search(path.read_text())]
 WORDS = dict(

@@ -4,7 +4,7 @@
 #include "observe/bench/child.h"
 #include "observe/digit/image.h"
 #include "observe/verify/answer.h"
-#include "repair/managers.h"
+#include "repair/managers/managers.h"
 
 void fuzz_probe(const Sample *sample) {
     Arena *arena = sample->arena;
@@ -38,11 +38,11 @@ void fuzz_manager(const Sample *sample) {
     Arena *arena = sample->arena;
     if (sample->arguments.count > 1)
         pose_as(sample->arguments.items[1]);
-    const Python *python = python_describe(sample->fs, (Strings){0},
-                                           fs_absolute(sample->fs, sample->arguments.items[0]));
+    const Python *python = python_describe(
+        sample->source, (Strings){0}, source_absolute(sample->source, sample->arguments.items[0]));
     REQUIRE(python);
     FixRequest request = {0};
-    Draft draft = {arena,  &request,       *sample->fs,
+    Draft draft = {arena,  &request,       *sample->source,
                    python, python->prefix, .before = {NEW(arena, Host)}};
     PackageChange change = {.specs = strings_of(arena, "numpy>=2"),
                             .alone = sample->bytes.size % 2};
@@ -57,7 +57,7 @@ void fuzz_manager(const Sample *sample) {
 void fuzz_image(const Sample *sample) {
     pose_as(sample->arguments.items[0]);
     Tensor image;
-    if (digit_read(sample->fs, sample->arguments.items[0], &image))
+    if (digit_read(sample->source, sample->arguments.items[0], &image))
         return;
     for (size_t i = 0; i < tensor_count(image); i++)
         REQUIRE(image.values[i] >= 0 && image.values[i] <= 1);

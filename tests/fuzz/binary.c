@@ -28,7 +28,7 @@ static void read_gpu_code(Arena *arena, const MappedFile *file, FileRange sectio
 // The arguments are names that it may export.
 static void read_contents(const Sample *sample, const Binary *binary) {
     EACH (name, sample->arguments) {
-        if (binary_exports(binary, *name))
+        if (binary_symbol_bytes(binary, *name).size)
             touch_bytes(binary_symbol_bytes(binary, *name));
     }
     touch_bytes(binary_constants(binary, 4096));

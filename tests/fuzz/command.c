@@ -2,8 +2,8 @@
 #include "harness.h"
 
 #include "base/quote.h"
-#include "check/explain.h"
 #include "cli/command.h"
+#include "explain/explain.h"
 #include "report/explain_report.h"
 
 #include <stdlib.h>

@@ -71,7 +71,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Strings words = str_words(arena, str_slice(arena, (const char *)data, heading), " \n");
     if (words.count) {
         Sample sample = {arena,
-                         &(Fs){arena, .cwd = system_cwd(arena)},
+                         &(Source){arena, .cwd = system_cwd(arena)},
                          {words.items + 1, words.count - 1},
                          {arena_copy(arena, data + heading, body), body},
                          str_slice(arena, (const char *)data + heading, body)};

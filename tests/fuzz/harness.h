@@ -3,11 +3,11 @@
 #ifndef ONGPU_TESTS_FUZZ_HARNESS_H
 #define ONGPU_TESTS_FUZZ_HARNESS_H
 
-#include "os/fs.h"
+#include "source/source.h"
 
 typedef struct {
     Arena *arena;
-    const Fs *fs;
+    const Source *source;
     Strings arguments;
     Reader bytes;     // in a block of exactly their size
     const char *text; // the same, with a NUL after them

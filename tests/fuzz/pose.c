@@ -5,13 +5,13 @@
 #include "os/probe.h"
 #include "os/spawn.h"
 
-WRAPPED(fs_read);
-WRAPPED(fs_map);
-WRAPPED(fs_list_unsorted);
-WRAPPED(fs_release_pages);
-WRAPPED(fs_stream_open);
-WRAPPED(fs_stream_read);
-WRAPPED(fs_stream_close);
+WRAPPED(source_read);
+WRAPPED(source_map);
+WRAPPED(source_list_unsorted);
+WRAPPED(file_release_pages);
+WRAPPED(file_stream_open);
+WRAPPED(file_stream_read);
+WRAPPED(file_stream_close);
 WRAPPED(spawn_run);
 WRAPPED(probe_run_all);
 
@@ -26,7 +26,7 @@ void pose_begin(const Sample *current) {
 }
 
 void pose_as(const char *path) {
-    posed = fs_info(sample.fs, path);
+    posed = source_info(sample.source, path);
     REQUIRE(posed.kind == FILE_REGULAR || posed.kind == FILE_FOLDER);
 }
 
@@ -35,57 +35,57 @@ MappedFile posed_file(void) {
         {FILE_REGULAR, sample.bytes.size, posed.device, posed.inode, true}, sample.bytes, "posed"};
 }
 
-static bool is_posed(const Fs *fs, const char *path, FileKind kind) {
+static bool is_posed(const Source *source, const char *path, FileKind kind) {
     if (posed.kind != kind)
         return false;
-    FileInfo info = fs_info(fs, path);
+    FileInfo info = source_info(source, path);
     return info.kind == kind && info.device == posed.device && info.inode == posed.inode;
 }
 
-const char *wrap_fs_read(const Fs *fs, const char *path, size_t *size) {
-    if (!is_posed(fs, path, FILE_REGULAR))
-        return real_fs_read(fs, path, size);
+const char *wrap_source_read(const Source *source, const char *path, size_t *size) {
+    if (!is_posed(source, path, FILE_REGULAR))
+        return real_source_read(source, path, size);
     *size = sample.bytes.size;
     return sample.text;
 }
 
-MappedFile wrap_fs_map(const Fs *fs, const char *path) {
-    return is_posed(fs, path, FILE_REGULAR) ? posed_file() : real_fs_map(fs, path);
+MappedFile wrap_source_map(const Source *source, const char *path) {
+    return is_posed(source, path, FILE_REGULAR) ? posed_file() : real_source_map(source, path);
 }
 
-Strings wrap_fs_list_unsorted(const Fs *fs, const char *folder, const char *prefix) {
-    Strings names = real_fs_list_unsorted(fs, folder, prefix);
-    if (!is_posed(fs, folder, FILE_FOLDER))
+Strings wrap_source_list_unsorted(const Source *source, const char *folder, const char *prefix) {
+    Strings names = real_source_list_unsorted(source, folder, prefix);
+    if (!is_posed(source, folder, FILE_FOLDER))
         return names;
-    Strings more = str_words(fs->arena, sample.text, "\n/");
+    Strings more = str_words(source->arena, sample.text, "\n/");
     EACH (name, more) {
         if (str_starts(*name, prefix) && !str_equal(*name, ".") && !str_equal(*name, ".."))
-            strings_add(fs->arena, &names, *name);
+            strings_add(source->arena, &names, *name);
     }
     return names;
 }
 
-void wrap_fs_release_pages(const MappedFile *file) {
+void wrap_file_release_pages(const MappedFile *file) {
     if (file->data.bytes != sample.bytes.bytes)
-        real_fs_release_pages(file);
+        real_file_release_pages(file);
 }
 
-bool wrap_fs_stream_open(const MappedFile *file, FileStream *stream) {
+bool wrap_file_stream_open(const MappedFile *file, FileStream *stream) {
     if (file->data.bytes != sample.bytes.bytes)
-        return real_fs_stream_open(file, stream);
+        return real_file_stream_open(file, stream);
     stream->handle = POSED_HANDLE;
     return true;
 }
 
-Reader wrap_fs_stream_read(FileStream *stream, uint64_t at, uint8_t *buffer, size_t size) {
+Reader wrap_file_stream_read(FileStream *stream, uint64_t at, uint8_t *buffer, size_t size) {
     if (stream->handle != POSED_HANDLE)
-        return real_fs_stream_read(stream, at, buffer, size);
+        return real_file_stream_read(stream, at, buffer, size);
     return reader_slice(&sample.bytes, at, size);
 }
 
-void wrap_fs_stream_close(FileStream *stream) {
+void wrap_file_stream_close(FileStream *stream) {
     if (stream->handle != POSED_HANDLE)
-        real_fs_stream_close(stream);
+        real_file_stream_close(stream);
 }
 
 // A vertical tab parts the child's two streams, and a second one makes it fail.

@@ -1,12 +1,12 @@
 // Records that decide where files are written: no path in them may lead outside.
 #include "harness.h"
 
-#include "archive/layout.h"
-#include "archive/manifest.h"
 #include "base/path.h"
 #include "ortbuild/checkout.h"
 #include "ortbuild/deps.h"
-#include "repair/journal.h"
+#include "repair/archive/layout.h"
+#include "repair/archive/manifest.h"
+#include "repair/journal/journal.h"
 
 static bool stays_inside(Arena *arena, const char *path) {
     return path_within(path_normalize(arena, path_join(arena, "/top", path)), "/top");
@@ -14,7 +14,7 @@ static bool stays_inside(Arena *arena, const char *path) {
 
 void fuzz_journal(const Sample *sample) {
     Arena *arena = sample->arena;
-    const char *folder = fs_absolute(sample->fs, sample->arguments.items[0]);
+    const char *folder = source_absolute(sample->source, sample->arguments.items[0]);
     pose_as(path_join(arena, folder, JOURNAL_NAME));
     Journal journal = {arena, folder, folder};
     if (journal_read(&journal))
@@ -31,7 +31,7 @@ void fuzz_journal(const Sample *sample) {
 void fuzz_checkout(const Sample *sample) {
     pose_as(path_join(sample->arena, "source", sample->arguments.items[0]));
     Checkout checkout = {0};
-    if (checkout_read(sample->fs, "source", &checkout))
+    if (checkout_read(sample->source, "source", &checkout))
         return;
     checkout_takes(&checkout, "--use_cuda");
     touch_text(checkout.needs.cuda);

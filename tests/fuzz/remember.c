@@ -2,13 +2,13 @@
 // of the scenes. Working those out again would take most of the time.
 #include "harness.h"
 
-#include "logs/anchors.h"
-#include "logs/pattern.h"
+#include "explain/anchors.h"
+#include "explain/pattern.h"
 
 WRAPPED(pattern_compile);
 WRAPPED(anchors_build);
-WRAPPED(fs_info);
-WRAPPED(fs_real_path);
+WRAPPED(source_info);
+WRAPPED(source_real_path);
 
 enum { MOST_PATHS = 20000 };
 
@@ -48,28 +48,29 @@ Anchors *wrap_anchors_build(Arena *arena, Strings texts) {
 }
 
 // NULL outside a scene.
-static const Known *known(const Fs *fs, const char *path) {
+static const Known *known(const Source *source, const char *path) {
     static Map paths;
-    if (!fs->root || fs->overlay)
+    if (!source->root || source->overlay)
         return NULL;
     Buffer key = {0};
-    buffer_add(fs->arena, &key, fs->root);
-    buffer_add(fs->arena, &key, fs_absolute(fs, path));
+    buffer_add(source->arena, &key, source->root);
+    buffer_add(source->arena, &key, source_absolute(source, path));
     Known *answer = map_get(&paths, key.items);
     if (!answer && paths.count < MOST_PATHS) {
         answer = NEW(lasting(), Known);
-        *answer = (Known){real_fs_info(fs, path), str_copy(lasting(), real_fs_real_path(fs, path))};
+        *answer = (Known){real_source_info(source, path),
+                          str_copy(lasting(), real_source_real_path(source, path))};
         map_put(lasting(), &paths, str_copy(lasting(), key.items), answer);
     }
     return answer;
 }
 
-FileInfo wrap_fs_info(const Fs *fs, const char *path) {
-    const Known *answer = known(fs, path);
-    return answer ? answer->info : real_fs_info(fs, path);
+FileInfo wrap_source_info(const Source *source, const char *path) {
+    const Known *answer = known(source, path);
+    return answer ? answer->info : real_source_info(source, path);
 }
 
-const char *wrap_fs_real_path(const Fs *fs, const char *path) {
-    const Known *answer = known(fs, path);
-    return answer ? answer->real : real_fs_real_path(fs, path);
+const char *wrap_source_real_path(const Source *source, const char *path) {
+    const Known *answer = known(source, path);
+    return answer ? answer->real : real_source_real_path(source, path);
 }

@@ -25,13 +25,14 @@ void fuzz_reports(const Sample *sample) {
     Arena *arena = sample->arena;
     int file = memfd_create("reports", 0);
     REQUIRE(write(file, sample->bytes.bytes, sample->bytes.size) == (ssize_t)sample->bytes.size);
-    Intake intake = intake_read(arena, strings_of(arena, str_format(arena, "/dev/fd/%d", file)));
+    ReportSet set =
+        report_set_read(arena, strings_of(arena, str_format(arena, "/dev/fd/%d", file)));
     close(file);
-    REQUIRE(intake.machines.count || intake.problems.count);
-    if (intake.machines.count < 2)
+    REQUIRE(set.machines.count || set.problems.count);
+    if (set.machines.count < 2)
         return;
-    Comparison comparison = compare_machines(arena, intake.machines);
-    json_t *document = to_json_comparison(arena, &comparison, intake.problems);
+    Comparison comparison = compare_machines(arena, set.machines);
+    json_t *document = to_json_comparison(arena, &comparison, set.problems);
     REQUIRE(field_items(arena, document, "groups").count == comparison.groups.count);
     json_decref(document);
 }

@@ -6,8 +6,8 @@
 #include "catalog/releases.h"
 #include "cli/options.h"
 #include "observe/guard/context.h"
-#include "repair/managers.h"
-#include "survey/settings.h"
+#include "repair/managers/managers.h"
+#include "source/settings.h"
 
 #include <jansson.h>
 #include <stdlib.h>

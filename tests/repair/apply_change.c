@@ -1,18 +1,18 @@
 // Applies any change through a workspace, so that tests can try more than a repair would ask for.
-// Usage: apply_change TOP [--stage FOLDER] [--remove PATH]... [--touch PATH]... [--no-backup]
+// Trace: apply_change TOP [--stage FOLDER] [--remove PATH]... [--touch PATH]... [--no-backup]
 //                         [--title TEXT] [-- COMMAND...]
 #include "base/path.h"
 #include "base/quote.h"
 #include "cli/options.h"
 #include "os/disk.h"
 #include "os/system.h"
-#include "repair/workspace.h"
+#include "repair/journal/workspace.h"
 
 #include <stdio.h>
 
 // NOLINTNEXTLINE(misc-no-recursion): the length of a path limits the depth
 static const char *copy_contents(Arena *arena, const char *from, const char *to) {
-    Strings names = fs_list(&(Fs){arena, .cwd = "/"}, from);
+    Strings names = source_list(&(Source){arena, .cwd = "/"}, from);
     const char *error = NULL;
     for (size_t i = 0; i < names.count && !error; i++) {
         const char *source = path_join(arena, from, names.items[i]);

@@ -30,9 +30,9 @@ static void add_containers(Buffer *out, int count, const char *targets, uint64_t
 
 static GpuCode code_of(Buffer section) {
     static int written;
-    Fs fs = {arena, NULL, scratch};
+    Source source = {arena, NULL, scratch};
     MappedFile file =
-        fs_map(&fs, write_file(str_number(arena, ++written), section.items, section.count));
+        source_map(&source, write_file(str_number(arena, ++written), section.items, section.count));
     return fatbin_baseline(arena, &file, (FileRange){0, section.count});
 }
 

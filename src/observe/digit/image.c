@@ -115,11 +115,11 @@ static Tensor fit(Arena *arena, Tensor image) {
     return fitted;
 }
 
-const char *digit_read(const Fs *fs, const char *path, Tensor *image) {
-    Arena *arena = fs->arena;
-    MappedFile file = fs_map(fs, path);
+const char *digit_read(const Source *source, const char *path, Tensor *image) {
+    Arena *arena = source->arena;
+    MappedFile file = source_map(source, path);
     if (file.info.kind != FILE_REGULAR)
-        return SAY(arena, MSG_CANNOT_READ, path, fs_problem(file.info.kind));
+        return SAY(arena, MSG_CANNOT_READ, path, file_problem(file.info.kind));
     Tensor whole;
     const char *problem = pgm_read(arena, file.data, &whole);
     if (!problem && !separate_ink(whole))

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-const char *process_maps(const Fs *fs, int pid) {
-    return fs_read_text(fs, str_format(fs->arena, "/proc/%d/maps", pid));
+const char *process_maps(const Source *source, int pid) {
+    return source_read_text(source, str_format(source->arena, "/proc/%d/maps", pid));
 }
 
 Strings maps_code(Arena *arena, const char *maps) {
@@ -22,6 +22,6 @@ bool maps_show_context(const char *maps) {
     return str_contains(maps, "/" CONTEXT_DEVICE "\n");
 }
 
-bool contexts_are_visible(const Fs *fs) {
-    return !fs_exists(fs, "/dev/dxg") && !fs_exists(fs, "/dev/nvmap");
+bool contexts_are_visible(const Source *source) {
+    return !source_exists(source, "/dev/dxg") && !source_exists(source, "/dev/nvmap");
 }

@@ -3,14 +3,14 @@
 #ifndef ONGPU_OBSERVE_GUARD_CONTEXT_H
 #define ONGPU_OBSERVE_GUARD_CONTEXT_H
 
-#include "os/fs.h"
+#include "source/source.h"
 
 // NULL where it cannot be read.
-const char *process_maps(const Fs *fs, int pid);
+const char *process_maps(const Source *source, int pid);
 // The files that are mapped as code; a linker or ongpu itself maps libraries as data.
 Strings maps_code(Arena *arena, const char *maps);
 bool maps_show_context(const char *maps);
 // False on WSL and Jetson, whose drivers make a context without that device.
-bool contexts_are_visible(const Fs *fs);
+bool contexts_are_visible(const Source *source);
 
 #endif

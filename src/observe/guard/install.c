@@ -4,9 +4,9 @@
 #include "base/reader.h"
 #include "base/variables.h"
 #include "loader/process.h"
+#include "machine/shims.h"
 #include "observe/guard/event.h"
 #include "os/system.h"
-#include "survey/shims.h"
 #include "text/text.h"
 
 #include <string.h>
@@ -21,12 +21,12 @@ enum { USUAL_ROOM_FOR_TLS = 4608 };
 
 // The command's own libraries get all that they ask for, as they would without the guard.
 static const char *room_for_tls(Arena *arena, const char *command) {
-    Fs fs = {arena, .cwd = system_cwd(arena)};
-    BinaryStore store = {&fs};
+    Source source = {arena, .cwd = system_cwd(arena)};
+    BinaryStore store = {&source};
     Strings variables = system_variables(arena);
-    const char *program = strchr(command, '/')
-                              ? command
-                              : command_on_path(&fs, variable(variables, "PATH"), command, NULL);
+    const char *program =
+        strchr(command, '/') ? command
+                             : command_on_path(&source, variable(variables, "PATH"), command, NULL);
     unsigned long long needed = 0;
     if (program && store_sound(&store, program)) {
         const Process *process =

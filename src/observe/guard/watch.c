@@ -13,7 +13,7 @@ static void forget(Sighting *sighting) {
 static void sight(Sighting *sighting, const Event *event) {
     forget(sighting);
     sighting->memory = arena_create();
-    sighting->process = live_process(&(Fs){sighting->memory, .cwd = "/"}, event->pid);
+    sighting->process = live_process(&(Source){sighting->memory, .cwd = "/"}, event->pid);
     sighting->event = *event;
 }
 
@@ -55,7 +55,7 @@ bool watch_event(Watch *watch, const Event *event) {
             sight(&watch->framework, event);
         break;
     case EVENT_DRIVER:
-        watch->used_gpu |= !contexts_are_visible(&(Fs){watch->arena, .cwd = "/"});
+        watch->used_gpu |= !contexts_are_visible(&(Source){watch->arena, .cwd = "/"});
         break;
     case EVENT_CONTEXT:
         watch->used_gpu = true;
@@ -80,10 +80,10 @@ bool watch_event(Watch *watch, const Event *event) {
 
 void watch_look_at(Watch *watch, Pids family) {
     Arena *scratch = arena_create();
-    Fs fs = {scratch, .cwd = "/"};
-    bool visible = contexts_are_visible(&fs);
+    Source source = {scratch, .cwd = "/"};
+    bool visible = contexts_are_visible(&source);
     EACH (pid, family) {
-        const char *maps = process_maps(&fs, *pid);
+        const char *maps = process_maps(&source, *pid);
         watch->used_gpu |= visible ? maps_show_context(maps) : str_contains(maps, "/libcuda.so");
     }
     arena_destroy(scratch);

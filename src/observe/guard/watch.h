@@ -3,9 +3,9 @@
 #define ONGPU_OBSERVE_GUARD_WATCH_H
 
 #include "finding/finding.h"
+#include "machine/live.h"
 #include "observe/guard/event.h"
 #include "os/processes.h"
-#include "survey/live.h"
 
 // A process as it was at an event, since it may have ended when its fault is to be explained.
 typedef struct {

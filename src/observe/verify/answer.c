@@ -113,18 +113,18 @@ static void take_line(Reading *reading, const char *line) {
 // What a program that is not ours leaves in files.
 static void take_files(Reading *reading) {
     Arena *arena = reading->setting->arena;
-    const Fs *fs = &reading->setting->session->fs;
+    const Source *source = &reading->setting->session->source;
     const Probe *probe = reading->probe;
     if (probe->loader_log) {
-        const char *log =
-            fs_read_text(fs, str_format(arena, "%s.%d", probe->loader_log, probe->process.pid));
+        const char *log = source_read_text(
+            source, str_format(arena, "%s.%d", probe->loader_log, probe->process.pid));
         while ((log = str_after(log, "calling init: "))) {
-            const char *real = fs_real_path(fs, str_until(arena, log, "\n"));
+            const char *real = source_real_path(source, str_until(arena, log, "\n"));
             if (real)
                 take_mapped(reading, real);
         }
     }
-    const char *text = probe->scores_file ? fs_read_text(fs, probe->scores_file) : NULL;
+    const char *text = probe->scores_file ? source_read_text(source, probe->scores_file) : NULL;
     const char *list = str_after(str_after(text, "\"values\""), "[");
     if (list) {
         take_task(reading, "digit");

@@ -1,6 +1,6 @@
 #include "observe/verify/log_cause.h"
 
-#include "check/explain.h"
+#include "explain/explain.h"
 
 Finding *log_cause(Arena *arena, const char *log, Findings *findings) {
     ExplainResult result = explain_text(arena, log, strlen(log), NULL);

@@ -53,10 +53,10 @@ static void set_command(const Setting *setting, Probe *probe, const Target *targ
          str_format(arena, "CUPY_CACHE_DIR=%s", scratch_path(setting, "cupy-cache")));
 }
 
-static void plan_provider(const Setting *setting, const TargetResult *target, const Usage *usage,
+static void plan_provider(const Setting *setting, const TargetResult *target, const Trace *trace,
                           ProviderResult provider, Probe *probe) {
     Arena *arena = setting->arena;
-    const Framework *framework = usage->framework;
+    const Framework *framework = trace->framework;
     probe->provider = provider.name;
     probe->predicted = provider.verdict;
     probe->frameworks = strings_of(arena, framework->name);
@@ -66,7 +66,7 @@ static void plan_provider(const Setting *setting, const TargetResult *target, co
         return;
     }
     if (framework->providers)
-        probe->title = SAY(arena, MSG_VERIFY_WITH_PROVIDER, usage->title, provider.name);
+        probe->title = SAY(arena, MSG_VERIFY_WITH_PROVIDER, trace->title, provider.name);
     if (!scratch_has(str_format(arena, "probe_%s.py", framework->name))) {
         probe->detail = text_of(MSG_VERIFY_NO_PROBE);
         return;
@@ -74,9 +74,9 @@ static void plan_provider(const Setting *setting, const TargetResult *target, co
     probe->tasks = str_words(arena, tasks_of(framework), " ");
     set_command(setting, probe, &target->target, framework);
     // check's libraries and findings are those of the provider that was asked for.
-    if (!str_equal(provider.name, usage->provider))
+    if (!str_equal(provider.name, trace->provider))
         return;
-    EACH (used, usage->libraries)
+    EACH (used, trace->libraries)
         PUSH(arena, probe->libraries, *used);
     EACH (finding, target->findings) {
         if (strings_contain((*finding)->frameworks, framework->name))
@@ -88,15 +88,15 @@ void plan_frameworks(const Setting *setting, const TargetResult *target, int gpu
     if (!target->target.python)
         return;
     EACH (one, target->frameworks) {
-        const Usage *usage = one->usage;
+        const Trace *trace = one->trace;
         EACH (provider, one->providers) {
-            bool asked = str_equal(provider->name, usage->provider);
+            bool asked = str_equal(provider->name, trace->provider);
             if (!asked && provider->verdict != VERDICT_GPU)
                 continue;
             Probe *probe =
-                probe_add(setting, probes, KIND_FRAMEWORK, usage->framework->name, usage->title);
+                probe_add(setting, probes, KIND_FRAMEWORK, trace->framework->name, trace->title);
             probe->gpu = gpu;
-            plan_provider(setting, target, usage,
+            plan_provider(setting, target, trace,
                           asked ? (ProviderResult){provider->name, one->verdict} : *provider,
                           probe);
         }

@@ -27,7 +27,7 @@ static void select_library(Selection *selection, const UsedLibrary *used) {
         return;
     Strings needed = used->library ? used->library->binary->needed : (Strings){0};
     EACH (name, needed) {
-        EACH (other, selection->stack->usage->libraries) {
+        EACH (other, selection->stack->trace->libraries) {
             if (other->library && str_equal(other->name, *name))
                 select_library(selection, other);
         }
@@ -52,7 +52,7 @@ static Selection select_files(Arena *arena, const Stack *stack, const Layer *lay
     if (layer == LAYERS)
         return selection;
     Strings companions = str_words(arena, layer->companions, " ");
-    EACH (used, stack->usage->libraries) {
+    EACH (used, stack->trace->libraries) {
         const char *stem = so_stem(arena, used->name);
         bool part = family_of(used->name) == family_of(entry->name);
         if (!used->library || str_equal(stem, layer->stem))
@@ -164,7 +164,7 @@ static void plan_for_stack(const Setting *setting, const Stack *stack, const Lay
 
 // The driver is probed even where nothing else is there.
 static const Stack *first_stack(const Stacks *stacks) {
-    static const Usage NOTHING = {0};
+    static const Trace NOTHING = {0};
     static const Stack EMPTY = {&NOTHING};
     return stacks->stacks.count ? stacks->stacks.items : &EMPTY;
 }

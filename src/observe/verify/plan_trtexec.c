@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/variables.h"
+#include "machine/shims.h"
 #include "observe/verify/scratch.h"
-#include "survey/shims.h"
 
 enum { TRTEXEC_SECONDS = 300 };
 
@@ -13,14 +13,14 @@ static const char ONE_RUN[] = "--iterations=1 --duration=0 --warmUp=0";
 
 static const char *find_trtexec(const Setting *setting, const Library *library) {
     Arena *arena = setting->arena;
-    const Fs *fs = &setting->session->fs;
+    const Source *source = &setting->session->source;
     Strings places = str_words(arena, PLACES, " ");
     EACH (place, places) {
         const char *path = str_format(arena, "%s/%s/trtexec", library->folder, *place);
-        if (fs_is_file(fs, path) && fs_info(fs, path).executable)
-            return fs_tidy_path(fs, path);
+        if (source_is_file(source, path) && source_info(source, path).executable)
+            return source_tidy_path(source, path);
     }
-    return command_on_path(fs, variable(setting->session->variables, "PATH"), "trtexec", NULL);
+    return command_on_path(source, variable(setting->session->variables, "PATH"), "trtexec", NULL);
 }
 
 static void set_command(const Setting *setting, Probe *probe, const char *program,
@@ -51,7 +51,7 @@ void plan_trtexec(const Setting *setting, const Stacks *stacks, int gpu, Probes 
     Arena *arena = setting->arena;
     EACH (stack, stacks->stacks) {
         const UsedLibrary *used = stack_library(arena, stack, "libnvinfer");
-        if (!used || !used->library || (stack->framework && stack->usage->framework->module))
+        if (!used || !used->library || (stack->framework && stack->trace->framework->module))
             continue;
         Probe *probe = probe_add(setting, probes, KIND_PROGRAM, "trtexec",
                                  SAY(arena, MSG_VERIFY_TRTEXEC, used->library->version_text));

@@ -12,39 +12,40 @@ static void add(Differences *differences, const char *subject, const char *line)
     strings_add(differences->arena, &differences->lines, line);
 }
 
-static bool is_predicted(const Fs *fs, const Probe *probe, const char *path) {
+static bool is_predicted(const Source *source, const Probe *probe, const char *path) {
     EACH (used, probe->libraries) {
-        if (used->library && fs_same_file(fs, used->library->path, path))
+        if (used->library && source_same_file(source, used->library->path, path))
             return true;
     }
     return false;
 }
 
 // The mapped file that stands where `used` was predicted, or NULL.
-static const char *rival_of(const Fs *fs, const Probe *probe, const UsedLibrary *used) {
-    const char *stem = so_stem(fs->arena, used->name), *rival = NULL;
+static const char *rival_of(const Source *source, const Probe *probe, const UsedLibrary *used) {
+    const char *stem = so_stem(source->arena, used->name), *rival = NULL;
     EACH (path, probe->mapped) {
         const char *name = path_name(*path);
-        if (used->library && fs_same_file(fs, used->library->path, *path))
+        if (used->library && source_same_file(source, used->library->path, *path))
             return NULL;
         // Another major does not answer to a name that is absent. The driver's file has its own.
         bool answers = used->library || family_of(name)->product == PRODUCT_DRIVER ||
                        so_version(name).part[0] == so_version(used->name).part[0];
-        if (answers && str_equal(so_stem(fs->arena, name), stem) && !is_predicted(fs, probe, *path))
+        if (answers && str_equal(so_stem(source->arena, name), stem) &&
+            !is_predicted(source, probe, *path))
             rival = *path;
     }
     return rival;
 }
 
-static void compare_files(const Fs *fs, const Probe *probe, Differences *differences) {
+static void compare_files(const Source *source, const Probe *probe, Differences *differences) {
     EACH (used, probe->libraries) {
         // Only a replay's request has a needer; without one, nothing was predicted.
-        const char *rival = used->library || used->needed_by ? rival_of(fs, probe, used) : NULL;
+        const char *rival = used->library || used->needed_by ? rival_of(source, probe, used) : NULL;
         if (rival)
             add(differences, used->name,
-                used->library ? SAY(fs->arena, MSG_VERIFY_OTHER_FILE, probe->title, rival,
+                used->library ? SAY(source->arena, MSG_VERIFY_OTHER_FILE, probe->title, rival,
                                     used->library->path)
-                              : SAY(fs->arena, MSG_VERIFY_FILE_AFTER_ALL, probe->title, rival));
+                              : SAY(source->arena, MSG_VERIFY_FILE_AFTER_ALL, probe->title, rival));
     }
 }
 
@@ -71,12 +72,12 @@ static bool is_refuted(const Finding *finding, Probes probes, bool whole) {
     return passed && (denies_gpu || !open);
 }
 
-void prediction_compare(const Fs *fs, Probes probes, bool whole, Findings *findings) {
-    Arena *arena = fs->arena;
+void prediction_compare(const Source *source, Probes probes, bool whole, Findings *findings) {
+    Arena *arena = source->arena;
     Differences differences = {arena};
     EACH (probe, probes) {
         compare_verdict(*probe, &differences);
-        compare_files(fs, *probe, &differences);
+        compare_files(source, *probe, &differences);
     }
     EACH (entry, *findings) {
         Finding *finding = *entry;

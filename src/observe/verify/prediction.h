@@ -6,6 +6,6 @@
 
 // Adds one finding for all that differs. An error of check's that a pass refutes becomes a warning.
 // `whole` says that the probes do all that check's `findings` are about.
-void prediction_compare(const Fs *fs, Probes probes, bool whole, Findings *findings);
+void prediction_compare(const Source *source, Probes probes, bool whole, Findings *findings);
 
 #endif

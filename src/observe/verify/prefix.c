@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/variables.h"
+#include "machine/shims.h"
 #include "observe/verify/scratch.h"
-#include "survey/shims.h"
 
 enum { PROGRAM_SECONDS = 60 };
 
@@ -18,8 +18,8 @@ static const struct {
 } PRODUCTS[] = {{"libcudnn", "cudnn.h", "-DWITH_CUDNN"},
                 {"libnvinfer", "NvInferVersion.h", "-DWITH_TENSORRT"}};
 
-static bool holds_library(const Fs *fs, const char *folder) {
-    Strings names = fs_list_unsorted(fs, folder, "lib");
+static bool holds_library(const Source *source, const char *folder) {
+    Strings names = source_list_unsorted(source, folder, "lib");
     EACH (name, names) {
         if (family_of(*name))
             return true;
@@ -29,18 +29,20 @@ static bool holds_library(const Fs *fs, const char *folder) {
 
 const char *prefix_open(Arena *arena, const char *path, CheckRequest *request, Prefix *prefix) {
     const Session *session = session_open(arena, request->session);
-    const Fs *fs = &session->fs;
-    if (!*path || !fs_is_folder(fs, path))
+    const Source *source = &session->source;
+    if (!*path || !source_is_folder(source, path))
         return SAY(arena, MSG_VERIFY_PREFIX_NO_FOLDER, path);
-    *prefix = (Prefix){fs_real_path(fs, path), .outer_variables = request->session.overrides};
+    *prefix =
+        (Prefix){source_real_path(source, path), .outer_variables = request->session.overrides};
     if (strpbrk(prefix->path, ":;$"))
         return SAY(arena, MSG_VERIFY_PREFIX_UNSEARCHABLE, prefix->path);
     Strings patterns = str_words(arena, LIBRARY_FOLDERS, " ");
     Map seen = {0};
     EACH (pattern, patterns) {
-        Strings folders = fs_glob(fs, prefix->path, *pattern);
+        Strings folders = source_glob(source, prefix->path, *pattern);
         EACH (folder, folders) {
-            if (holds_library(fs, *folder) && map_add(arena, &seen, fs_real_path(fs, *folder)))
+            if (holds_library(source, *folder) &&
+                map_add(arena, &seen, source_real_path(source, *folder)))
                 PUSH(arena, prefix->library_folders, *folder);
         }
     }
@@ -54,12 +56,13 @@ const char *prefix_open(Arena *arena, const char *path, CheckRequest *request, P
     return NULL;
 }
 
-static const char *headers_beside(const Fs *fs, const Library *library, const char *header) {
-    Strings places = str_words(fs->arena, HEADER_FOLDERS, " ");
+static const char *headers_beside(const Source *source, const Library *library,
+                                  const char *header) {
+    Strings places = str_words(source->arena, HEADER_FOLDERS, " ");
     EACH (place, places) {
-        const char *folder = path_join(fs->arena, library->folder, *place);
-        if (fs_is_file(fs, path_join(fs->arena, folder, header)))
-            return fs_real_path(fs, folder);
+        const char *folder = path_join(source->arena, library->folder, *place);
+        if (source_is_file(source, path_join(source->arena, folder, header)))
+            return source_real_path(source, folder);
     }
     return NULL;
 }
@@ -71,7 +74,7 @@ static const char *find_compiler(const Session *session) {
         return chosen;
     Strings names = str_words(session->arena, COMPILERS, " ");
     EACH (name, names) {
-        if (command_on_path(&session->fs, path, *name, NULL))
+        if (command_on_path(&session->source, path, *name, NULL))
             return *name;
     }
     return NULL;
@@ -82,11 +85,12 @@ typedef struct {
     int cuda_major; // that the products are built for, or 0
 } Recipe;
 
-static void link_to(const Fs *fs, Recipe *recipe, const Library *library, const char *headers) {
-    Arena *arena = fs->arena;
+static void link_to(const Source *source, Recipe *recipe, const Library *library,
+                    const char *headers) {
+    Arena *arena = source->arena;
     const char *name = path_name(library->path), *stem = so_stem(arena, name);
-    bool has_link =
-        fs_same_file(fs, library->path, str_format(arena, "%s/%s.so", library->folder, stem));
+    bool has_link = source_same_file(source, library->path,
+                                     str_format(arena, "%s/%s.so", library->folder, stem));
     strings_add(arena, &recipe->headers, headers);
     strings_add(arena, &recipe->folders, library->folder);
     PUSH(arena, recipe->libraries,
@@ -97,18 +101,18 @@ static void link_to(const Fs *fs, Recipe *recipe, const Library *library, const 
 // Returns the header that a product lacks, or NULL.
 static const char *link_products(const Setting *setting, const Stacks *stacks, Prefix *prefix,
                                  Recipe *recipe) {
-    const Fs *fs = &setting->session->fs;
+    const Source *source = &setting->session->source;
     for (size_t i = 0; i < COUNT_OF(PRODUCTS); i++) {
         EACH (stack, stacks->stacks) {
-            const UsedLibrary *used = stack_library(fs->arena, stack, PRODUCTS[i].stem);
+            const UsedLibrary *used = stack_library(source->arena, stack, PRODUCTS[i].stem);
             if (!used || !used->library || !path_within(used->library->path, prefix->path))
                 continue;
-            const char *headers = headers_beside(fs, used->library, PRODUCTS[i].header);
+            const char *headers = headers_beside(source, used->library, PRODUCTS[i].header);
             if (!headers)
                 return PRODUCTS[i].header;
-            link_to(fs, recipe, used->library, headers);
-            PUSH(fs->arena, recipe->macros, PRODUCTS[i].macro);
-            PUSH(fs->arena, prefix->linked, *used);
+            link_to(source, recipe, used->library, headers);
+            PUSH(source->arena, recipe->macros, PRODUCTS[i].macro);
+            PUSH(source->arena, prefix->linked, *used);
             recipe->cuda_major =
                 recipe->cuda_major ? recipe->cuda_major : used->library->cuda_major;
             break;
@@ -117,16 +121,17 @@ static const char *link_products(const Setting *setting, const Stacks *stacks, P
     return NULL;
 }
 
-static const char *link_runtime(const Fs *fs, Libraries inventory, Prefix *prefix, Recipe *recipe) {
+static const char *link_runtime(const Source *source, Libraries inventory, Prefix *prefix,
+                                Recipe *recipe) {
     static const char HEADER[] = "cuda_runtime_api.h";
     EACH (entry, inventory) {
         const Library *library = *entry;
-        bool fits = str_equal(so_stem(fs->arena, path_name(library->path)), "libcudart") &&
+        bool fits = str_equal(so_stem(source->arena, path_name(library->path)), "libcudart") &&
                     (!recipe->cuda_major || recipe->cuda_major == library->cuda_major);
-        const char *headers = fits ? headers_beside(fs, library, HEADER) : NULL;
+        const char *headers = fits ? headers_beside(source, library, HEADER) : NULL;
         if (headers) {
-            link_to(fs, recipe, library, headers);
-            PUSH(fs->arena, prefix->linked, (UsedLibrary){path_name(library->path), library});
+            link_to(source, recipe, library, headers);
+            PUSH(source->arena, prefix->linked, (UsedLibrary){path_name(library->path), library});
             return NULL;
         }
     }
@@ -160,8 +165,8 @@ Probe *prefix_plan_build(const Setting *setting, const Stacks *stacks, Prefix *p
     Probe *probe = probe_add(setting, probes, KIND_PROGRAM, "build", text_of(MSG_VERIFY_BUILD));
     Recipe recipe = {0};
     const char *absent = link_products(setting, stacks, prefix, &recipe);
-    absent =
-        absent ? absent : link_runtime(&setting->session->fs, stacks->inventory, prefix, &recipe);
+    absent = absent ? absent
+                    : link_runtime(&setting->session->source, stacks->inventory, prefix, &recipe);
     prefix->compiler = find_compiler(setting->session);
     if (absent || !prefix->compiler) {
         probe->detail = SAY(arena, MSG_VERIFY_NOT_FOUND, absent ? absent : "cc");

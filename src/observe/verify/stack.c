@@ -3,12 +3,12 @@
 #include "base/path.h"
 #include "base/variables.h"
 #include "check/verdict.h"
+#include "inventory/inventory.h"
 #include "observe/verify/layers/layers.h"
-#include "survey/inventory.h"
 
 const UsedLibrary *stack_library(Arena *arena, const Stack *stack, const char *stem) {
     const UsedLibrary *absent = NULL;
-    EACH (used, stack->usage->libraries) {
+    EACH (used, stack->trace->libraries) {
         if (!str_equal(so_stem(arena, used->name), stem))
             continue;
         if (used->library)
@@ -33,9 +33,9 @@ Stacks stacks_of_frameworks(Arena *arena, const TargetResult *target) {
     EACH (finding, target->findings)
         PUSH(arena, stacks.findings, *finding);
     EACH (one, target->frameworks) {
-        const char *name = one->usage->framework->name;
+        const char *name = one->trace->framework->name;
         if (one->verdict != VERDICT_CPU_ONLY)
-            PUSH(arena, stacks.stacks, (Stack){one->usage, findings_of(arena, target, name), name});
+            PUSH(arena, stacks.stacks, (Stack){one->trace, findings_of(arena, target, name), name});
     }
     return stacks;
 }
@@ -48,7 +48,7 @@ static Strings names_of(const Survey *survey, Libraries inventory, const char *s
     if (ON_WINDOWS && str_equal(stem, LAYERS[0].stem))
         PUSH(arena, names, "nvcuda.dll");
     EACH (folder, folders) {
-        Strings files = fs_glob(survey->fs, *folder, str_format(arena, "%s.so.*", stem));
+        Strings files = source_glob(survey->source, *folder, str_format(arena, "%s.so.*", stem));
         if (files.count)
             strings_add(arena, &names, path_name(files.items[0]));
     }
@@ -65,7 +65,7 @@ static const char *reachable(const Survey *survey, Libraries inventory, const ch
     EACH (name, names) {
         const Load *load = process_open(verdict_start_process(survey), NULL, *name, OPEN_LAZY);
         if (load->roots.count && load->roots.items[0]->path)
-            return fs_absolute(survey->fs, load->roots.items[0]->path);
+            return source_absolute(survey->source, load->roots.items[0]->path);
     }
     return NULL;
 }
@@ -83,9 +83,9 @@ static Finding *remember(Arena *arena, Findings *all, Finding *finding) {
 // check refuses such a file as a target.
 static Stack damaged_stack(Survey *survey, const char *path, const char *error) {
     Arena *arena = survey->arena;
-    Usage *usage = NEW(arena, Usage);
-    Stack stack = {usage};
-    PUSH(arena, usage->libraries, (UsedLibrary){path_name(path), library_describe(survey, path)});
+    Trace *trace = NEW(arena, Trace);
+    Stack stack = {trace};
+    PUSH(arena, trace->libraries, (UsedLibrary){path_name(path), library_describe(survey, path)});
     finding_subject(arena,
                     finding_add(arena, &stack.findings, CODE_LIBRARY_CORRUPT, IMPORT_FAILS, error),
                     path_name(path));
@@ -95,8 +95,9 @@ static Stack damaged_stack(Survey *survey, const char *path, const char *error) 
 void stacks_add_reachable(const Setting *setting, const Target *target, Host *host,
                           const char *prefix, Stacks *stacks) {
     Arena *arena = setting->arena;
-    Survey *survey = session_survey(setting->session, target ? target->python : NULL);
-    survey->program = target && target->python ? target->program : probe_own_program();
+    const Python *python = target ? target->python : NULL;
+    Survey *survey =
+        session_survey(setting->session, python, python ? target->program : probe_own_program());
     stacks->prefix = prefix;
     stacks->inventory = inventory_survey(survey, verdict_start_process(survey));
 
@@ -115,7 +116,7 @@ void stacks_add_reachable(const Setting *setting, const Target *target, Host *ho
     for (size_t i = 0; i < check.targets.count; i++) {
         const TargetResult *one = &check.targets.items[i];
         Stack stack = one->frameworks.count
-                          ? (Stack){one->frameworks.items[0].usage, one->findings}
+                          ? (Stack){one->frameworks.items[0].trace, one->findings}
                           : damaged_stack(survey, request.targets.items[i], one->target.error);
         EACH (finding, stack.findings)
             *finding = remember(arena, &stacks->findings, *finding);

@@ -5,7 +5,7 @@
 #include "observe/verify/probe.h"
 
 typedef struct {
-    const Usage *usage;
+    const Trace *trace;
     Findings findings;
     const char *framework; // NULL for a library that is probed for its own sake
 } Stack;

@@ -1,8 +1,8 @@
 #include "observe/verify/layers/layers.h"
 
 #include "base/version.h"
-#include "os/fs.h"
 #include "os/probe.h"
+#include "source/source.h"
 #include "text/text.h"
 
 const Layer LAYERS[LAYER_COUNT] = {
@@ -49,9 +49,9 @@ void layer_main(Arena *arena, Strings operands) {
     if (operands.count <= OPERAND_FILES)
         return;
     Worker worker = {arena, .digit = tensor_create(arena, 1, 1, DIGIT_SIDE, DIGIT_SIDE)};
-    Fs fs = {.arena = arena, .cwd = "/"};
+    Source source = {.arena = arena, .cwd = "/"};
     size_t size = 0;
-    const char *pixels = fs_read(&fs, operands.items[OPERAND_DIGIT], &size);
+    const char *pixels = source_read(&source, operands.items[OPERAND_DIGIT], &size);
     if (!pixels || size != tensor_count(worker.digit) * sizeof(float))
         return;
     memcpy(worker.digit.values, pixels, size);

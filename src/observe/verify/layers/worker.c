@@ -1,7 +1,7 @@
 #include "observe/verify/layers/worker.h"
 
+#include "machine/live.h"
 #include "os/probe.h"
-#include "survey/live.h"
 #include "text/text.h"
 
 // Of CUdevice_attribute.

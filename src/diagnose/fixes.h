@@ -1,0 +1,30 @@
+// Fixes that several rules share.
+#ifndef ONGPU_DIAGNOSE_FIXES_H
+#define ONGPU_DIAGNOSE_FIXES_H
+
+#include "diagnose/diagnose.h"
+
+// True where the GPU and the driver can run that CUDA, or are not known.
+bool machine_runs_cuda(const Facts *facts, int cuda_major);
+// Installs NVIDIA's libraries of these SONAMEs for the framework's CUDA, and puts them on the path
+// unless `searched` already holds their folders. `least` is a version floor, or unknown.
+void fix_install(const Facts *facts, Finding *finding, Strings sonames, Version least,
+                 Places searched);
+// Makes the libraries in these folders loadable. `advice` leads into a command that sets the path.
+void fix_make_loadable(const Facts *facts, Finding *finding, Message advice, Strings folders);
+// Replaces a library that loads with a fitting one: a copy that is here, or else a new install.
+void fix_replace(const Facts *facts, Finding *finding, const UsedLibrary *used, Version least);
+// Notes for `fix` the copy that could load in place of `library`: of the release of `partner`, or
+// the newest where that is NULL.
+void fix_offer_copy(const Facts *facts, Finding *finding, const Library *library,
+                    const Library *partner);
+// Moves the framework to its build for another CUDA. `advice` takes that major as {0}.
+// Returns false, and adds nothing, where there is no such build or this machine cannot run it.
+bool fix_other_build(const Facts *facts, Finding *finding, Message advice, int cuda_major);
+// The same for the newest CUDA, below `ceiling`, that this machine can run.
+bool fix_newest_build(const Facts *facts, Finding *finding, Message advice, int ceiling);
+// Gets a library out of the way where LD_LIBRARY_PATH brought it in; else returns false.
+bool fix_unshadow(const Facts *facts, Finding *finding, const Library *library);
+void fix_reinstall(const Facts *facts, Finding *finding, const Library *library);
+
+#endif

@@ -1,0 +1,18 @@
+// Folders that a target's variables and files name, in the way of Linux or of Windows.
+#ifndef ONGPU_MACHINE_PLACES_H
+#define ONGPU_MACHINE_PLACES_H
+
+#include "source/source.h"
+
+// A path as the target's system writes it. NULL for NULL, and for a drive that cannot be seen.
+const char *places_path(const Source *source, Strings variables, const char *text, bool windows);
+// The folder that a variable names, or NULL.
+const char *places_folder(const Source *source, Strings variables, const char *name, bool windows);
+// The folders that a variable such as PATH lists.
+Strings places_listed(const Source *source, Strings variables, const char *name, bool windows);
+const char *places_home(const Source *source, Strings variables, bool windows);
+// What matches any of the patterns, which spaces separate and in which '~' stands for a space.
+// `top` may be NULL.
+Strings places_below(const Source *source, const char *top, const char *patterns);
+
+#endif

@@ -1,0 +1,138 @@
+// A C, C++ or Rust program or library that uses CUDA, TensorRT or ONNX Runtime directly. Its calls
+// return errors; what it does with them is its own affair, and counts as failing.
+#include "replay/recipe.h"
+#include "base/path.h"
+#include "catalog/releases.h"
+#include "recipes/onnxruntime/recipe.h"
+#include "replay/nvidia.h"
+
+enum { STRING_SCAN_LIMIT = 16 * 1024 * 1024, COMPILER_SCAN_LIMIT = 64 * 1024 };
+
+static bool import(Replay *replay) {
+    Trace *trace = replay->trace;
+    Object *program = replay->process->program;
+    trace->title = path_name(replay->survey->program);
+    if (program->binary) {
+        trace->entry = program;
+        return true;
+    }
+    Load *load =
+        process_open(replay->process, NULL, replay->survey->program, OPEN_KEEP | OPEN_ALTERED_PATH);
+    load_forgive_host_symbols(replay->arena, load);
+    replay_record(replay, load, IMPORT_FAILS);
+    trace->entry = load_result(load);
+    return trace->entry != NULL;
+}
+
+// The first file that nvcc has compiled or linked, or the first of those that has kernels.
+// NVIDIA's own libraries have rules of their own.
+static Object *built_by_nvcc(const Replay *replay, bool with_kernels) {
+    EACH (entry, replay->process->loaded) {
+        Object *object = *entry;
+        if (!object->binary || family_of(path_name(object->path)))
+            continue;
+        FileRange section = binary_gpu_code(object->binary);
+        if ((with_kernels ? fatbin_without_link_stub(&object->binary->file, section) : section)
+                .size)
+            return object;
+    }
+    return NULL;
+}
+
+static const char *library_named_in(const Binary *binary) {
+    static const char *const NAMES[] = {
+        "libcuda.so", "libcudart", "libcublas", "libonnxruntime",  "libnvinfer", "libcudnn",
+        "nvcuda.dll", "cudart64_", "cublas64_", "onnxruntime.dll", "nvinfer",    "cudnn64_"};
+    Reader data = binary_constants(binary, STRING_SCAN_LIMIT);
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (reader_find(&data, 0, NAMES[i]) >= 0)
+            return NAMES[i];
+    }
+    return NULL;
+}
+
+// nvcc links the runtime in only where the program calls it, and the runtime names the driver.
+static bool embeds_runtime(const Object *object) {
+    const Family *family = family_of(library_named_in(object->binary));
+    return family && family->product == PRODUCT_DRIVER;
+}
+
+static void report_no_gpu_code(Replay *replay) {
+    Arena *arena = replay->arena;
+    Trace *trace = replay->trace;
+    const char *name = NULL;
+    EACH (object, replay->process->loaded) {
+        if (!name && (*object)->binary)
+            name = library_named_in((*object)->binary);
+    }
+    // What a library that is absent would have brought along is not known either.
+    EACH (fault, trace->faults) {
+        if (fault->effect.verdict != VERDICT_GPU)
+            return;
+    }
+    if (!name) {
+        trace->cpu_only = text_of(MSG_NATIVE_WITHOUT_CUDA);
+        return;
+    }
+    Finding *finding = finding_add(arena, &trace->findings, CODE_LOADER_UNSUPPORTED,
+                                   (Effect){STAGE_LOAD, VERDICT_UNKNOWN},
+                                   SAY(arena, MSG_NATIVE_OPENS_LATER, trace->title, name));
+    finding_subject(arena, finding, name);
+    finding_fix(arena, finding, text_of(MSG_FIX_ASK_WHY), NULL);
+}
+
+// A runtime that is linked in statically shows its release only through the GPU code beside it:
+// recent compilers sign their machine code, and PTX has a version.
+static void infer_cuda_from_code(Trace *trace, const Object *holder) {
+    static const char SIGNATURE[] = "Cuda compilation tools, release ";
+    if (holder && !trace->cuda.count) {
+        FileRange range = binary_gpu_code(holder->binary);
+        Reader code =
+            reader_slice(&holder->binary->file.data, range.offset,
+                         range.size < COMPILER_SCAN_LIMIT ? range.size : COMPILER_SCAN_LIMIT);
+        int64_t at = reader_find(&code, 0, SIGNATURE);
+        if (at >= 0)
+            trace->cuda = version_parse(read_string(&code, (uint64_t)at + strlen(SIGNATURE)));
+    }
+    EACH (target, trace->code.targets) {
+        if (!trace->cuda.count && target->ptx)
+            trace->cuda =
+                version_head(cuda_of_driver(version_parse(driver_for_ptx(target->ptx_isa))), 1);
+    }
+}
+
+static Object *linked_or_self(Replay *replay, const char *stem) {
+    Object *entry = replay->trace->entry;
+    bool itself = str_equal(so_stem(replay->arena, path_name(entry->path)), stem);
+    return itself ? entry : nvidia_linked(replay, entry, stem);
+}
+
+static void use(Replay *replay) {
+    Trace *trace = replay->trace;
+    replay_delay_loads(replay, trace->entry, HARMLESS);
+    Object *kernels = built_by_nvcc(replay, true);
+    Object *holder = kernels ? kernels : built_by_nvcc(replay, false);
+    Object *onnxruntime = linked_or_self(replay, "libonnxruntime");
+    if (onnxruntime && onnxruntime_use_from_c(replay, onnxruntime))
+        return;
+    if (!kernels && !trace->libraries.count && !(holder && embeds_runtime(holder))) {
+        if (!trace->cpu_only)
+            report_no_gpu_code(replay);
+        return;
+    }
+    trace->cpu_only = NULL;
+    if (kernels)
+        replay_gpu_code(replay, kernels->path);
+    replay_infer_cuda(replay);
+    infer_cuda_from_code(trace, holder);
+    Effect fails = {STAGE_DRIVER, VERDICT_FAILS};
+    nvidia_open_driver(replay, holder ? holder : trace->entry, fails, fails);
+    nvidia_use_cudnn(replay, linked_or_self(replay, "libcudnn"), (CudnnUse){FIRST_USE_FAILS});
+    nvidia_use_nvrtc(replay, linked_or_self(replay, "libnvrtc"), FIRST_USE_FAILS);
+    // A program that only runs engines never builds one.
+    bool builds = nvidia_linked(replay, trace->entry, "libnvonnxparser");
+    nvidia_use_tensorrt(replay, linked_or_self(replay, "libnvinfer"),
+                        builds ? FIRST_USE_FAILS : HARMLESS);
+}
+
+const Framework NATIVE = {.name = "native", .import = import, .use = use};

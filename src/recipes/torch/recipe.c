@@ -1,0 +1,182 @@
+// PyTorch links its libraries, and finds NVIDIA's wheels through RPATH. It never falls back by
+// itself: asked for "cuda", it works or it raises.
+#include "replay/recipe.h"
+#include "base/path.h"
+#include "base/variables.h"
+#include "recipes/windows.h"
+#include "replay/nvidia.h"
+#include "source/settings.h"
+
+static const char GLOBAL_DEPS[] = "lib/libtorch_global_deps.so";
+static const char CUDA_CODE[] = "lib/libtorch_cuda.so";
+static const char SPLIT_CUDA_CODE[] = "lib/libtorch_cuda_cu.so"; // the kernels, up to 1.13
+
+// The wheel's library that __init__.py would glob for, or NULL.
+static const char *find_in_wheels(const Replay *replay, const char *folder, const char *stem) {
+    Arena *arena = replay->arena;
+    const char *places =
+        str_format(arena, "nvidia/%s nvidia/cu%d %s", folder, replay->trace->cuda.part[0], folder);
+    Strings each = str_words(arena, places, " ");
+    EACH (site, replay->survey->python->search_path) {
+        EACH (place, each) {
+            Strings files = source_glob(replay->survey->source, *site,
+                                        str_format(arena, "%s/lib/%s.so.*", *place, stem));
+            if (files.count)
+                return files.items[0];
+        }
+    }
+    return NULL;
+}
+
+static bool preload(Replay *replay, const char *folder, const char *pattern, bool skips_absent) {
+    const char *path = find_in_wheels(replay, folder, so_stem(replay->arena, pattern));
+    return path ? replay_try(replay, replay_ctypes(replay), path, 0) != NULL : skips_absent;
+}
+
+// Follows the list in __init__.py, whose rows read ("cublas", "libcublas.so.*[0-9]"), or the
+// same as a dictionary, and the rows that its function adds later. 1.13 has no list and knows two
+// libraries.
+static void preload_list(Replay *replay, const char *code, bool skips_absent) {
+    Arena *arena = replay->arena;
+    const char *list = str_after(code, "cuda_libs: ");
+    if (!list && str_contains(code, "_preload_cuda_deps()") &&
+        preload(replay, "cublas", "libcublas", false))
+        preload(replay, "cudnn", "libcudnn", false);
+    Strings lines = str_words(arena, list, "\n");
+    for (size_t i = 1; i < lines.count && *lines.items[i] == ' '; i++) {
+        const char *line = str_trim(arena, lines.items[i]);
+        Strings pieces = str_split(arena, line, "\"'");
+        if (*line != '#' && pieces.count >= 4 && str_starts(pieces.items[3], "lib") &&
+            !preload(replay, pieces.items[1], pieces.items[3], skips_absent))
+            return;
+    }
+}
+
+static bool is_mapped(Replay *replay, const char *part) {
+    EACH (object, replay->process->loaded) {
+        const char *path = (*object)->path;
+        if (path && family_of(path_name(path)) &&
+            str_contains(survey_real_path(replay->survey, path), part))
+            return true;
+    }
+    return false;
+}
+
+// From 2.6 torch preloads also after a success, if its own mappings show a CUDA runtime: at first
+// a few libraries and only for a wheel's runtime, later the whole list.
+static void preload_after_success(Replay *replay, const char *code) {
+    Arena *arena = replay->arena;
+    Strings lines = str_words(arena, str_after(code, "/proc/self/maps"), "\n");
+    EACH (entry, lines) {
+        const char *line = str_trim(arena, *entry);
+        Strings quoted = str_split(arena, line, "\"'");
+        if (str_starts(line, "except"))
+            return;
+        if (str_contains(line, " in _maps") && quoted.count > 1 &&
+            !is_mapped(replay, quoted.items[1]))
+            return;
+        if (!str_starts(line, "_preload_cuda_deps("))
+            continue;
+        bool skips_absent = str_contains(line, "required=False");
+        if (quoted.count < 4)
+            preload_list(replay, code, skips_absent);
+        else if (!preload(replay, quoted.items[1], quoted.items[3], skips_absent))
+            return;
+    }
+}
+
+static void load_global_deps(Replay *replay) {
+    if (variable_nonempty(replay->survey->variables, "TORCH_USE_RTLD_GLOBAL") ||
+        str_contains(replay_read(replay, "_utils_internal.py"), "\nUSE_GLOBAL_DEPS = False"))
+        return;
+    const char *code = replay_read(replay, "__init__.py");
+    const char *path = replay_path(replay, GLOBAL_DEPS);
+    if (replay_try(replay, replay_ctypes(replay), path, OPEN_GLOBAL))
+        preload_after_success(replay, code);
+    else
+        preload_list(replay, code, false);
+    replay_require(replay, replay_ctypes(replay), path, OPEN_GLOBAL, IMPORT_FAILS);
+}
+
+static bool import(Replay *replay) {
+    Arena *arena = replay->arena;
+    Trace *trace = replay->trace;
+    const char *versions = replay_read(replay, "version.py");
+    replay_set_version(replay, python_string_in(arena, versions, "__version__"));
+    trace->cuda = version_parse(python_string_in(arena, versions, "cuda"));
+    trace->companions = "torchvision torchaudio";
+    if (!trace->cuda.count && python_string_in(arena, versions, "hip")) {
+        finding_add(arena, &trace->findings, CODE_LOADER_UNSUPPORTED,
+                    (Effect){STAGE_IMPORT, VERDICT_UNKNOWN},
+                    SAY(arena, MSG_FOR_ROCM, trace->title));
+        return false;
+    }
+    if (!trace->cuda.count)
+        trace->cpu_only = SAY(arena, MSG_NAMES_NO_CUDA, replay_path(replay, "version.py"));
+    if (replay->survey->windows)
+        windows_prepare_torch(replay);
+    else
+        load_global_deps(replay);
+    return replay_import(replay, "_C", IMPORT_FAILS) && trace->cuda.count;
+}
+
+// The build's own record comes first: conda's builds pin nothing, and a pin may be a later release.
+static Version cudnn_built_for(const Replay *replay) {
+    static const char HEADER[] = "include/caffe2/core/macros.h";
+    const Survey *survey = replay->survey;
+    const char *macros = replay_read(replay, HEADER);
+    if (!macros && replay->trace->from_conda)
+        macros = source_read_text(survey->source,
+                                  path_join(replay->arena, survey->python->prefix, HEADER));
+    Version version = version_parse(str_after(macros, "{\"CUDNN_VERSION\", \""));
+    EACH (pin, replay->trace->pins) {
+        if (!version.count && str_starts(*pin, "nvidia-cudnn-cu"))
+            version = version_parse(str_after(*pin, "=="));
+    }
+    return version_head(version, 3);
+}
+
+static void require_cudnn(Replay *replay) {
+    static const char SWITCH[] = "PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK";
+    Version built_for = cudnn_built_for(replay);
+    bool skipped = str_equal(variable(replay->survey->variables, SWITCH), "1") &&
+                   str_contains(replay_read(replay, "backends/cudnn/__init__.py"), SWITCH);
+    if (built_for.count)
+        PUSH(replay->arena, replay->trace->requirements,
+             (Requirement){"cuDNN", built_for, version_head(built_for, 2),
+                           skipped ? HARMLESS : FIRST_USE_FAILS});
+}
+
+static void use(Replay *replay) {
+    Object *kernels = process_find(replay->process, path_name(replay_path(replay, CUDA_CODE)));
+    Effect raises = {STAGE_DRIVER, VERDICT_FAILS};
+    const Object *split =
+        process_find(replay->process, path_name(replay_path(replay, SPLIT_CUDA_CODE)));
+    const Object *code = split ? split : kernels;
+    replay_gpu_code(replay, code && code->path ? code->path : replay_path(replay, CUDA_CODE));
+    nvidia_open_driver(replay, kernels, raises, raises);
+    require_cudnn(replay);
+    nvidia_use_cudnn(replay, nvidia_linked(replay, kernels, "libcudnn"),
+                     (CudnnUse){FIRST_USE_FAILS});
+    // Its way to the driver API and NVRTC; only compiled kernels need the latter.
+    if (kernels &&
+        source_exists(replay->survey->source, replay_path(replay, "lib/libcaffe2_nvrtc.so")))
+        replay_require(replay, kernels, "libcaffe2_nvrtc.so", 0, HARMLESS);
+}
+
+const Framework TORCH = {
+    .name = "torch",
+    .module = "torch",
+    .packages = "torch",
+    .lends_libraries = true,
+    .conda_build = "pytorch=*=cuda*",
+    .windows_advice = MSG_FIX_TORCH_ON_WINDOWS,
+    .windows_index = "https://download.pytorch.org/whl",
+    .builds = {{11, "torch>=2.0,<2.1", 0, "cu118"},
+               {12, "torch>=2.1,<2.8", 62, "cu126"},
+               {12, "torch>=2.1,<2.11", 90, "cu126"},
+               {12, "torch>=2.8,<2.11", 0, "cu128"},
+               {13, "torch>=2.11", 0, "cu130"}},
+    .import = import,
+    .use = use,
+};

@@ -1,0 +1,116 @@
+#include "repair/journal/undo_plan.h"
+
+#include "base/path.h"
+#include "repair/journal/backward.h"
+
+enum { MOST_NAMED = 8 };
+
+static bool is_file(const Snapshot *snapshot) {
+    return snapshot->kind == NODE_FILE || snapshot->kind == NODE_LINK;
+}
+
+bool undo_counts_as_file(const JournalEntry *entry) {
+    return (is_file(&entry->before) || is_file(&entry->after)) && !str_ends(entry->path, ".pyc") &&
+           !snapshot_identical(&entry->before, &entry->after);
+}
+
+// The packages by name, then the files that belong to none.
+static Strings summary(const Journal *journal, JournalEntries entries) {
+    Arena *arena = journal->arena;
+    bool *unnamed = arena_alloc(arena, journal->entries.count, sizeof(bool));
+    EACH (entry, entries)
+        unnamed[(*entry)->index] = true;
+    Strings items = {0};
+    EACH (package, journal->packages) {
+        size_t count = 0;
+        EACH (entry, (*package)->entries) {
+            count += unnamed[(*entry)->index];
+            unnamed[(*entry)->index] = false;
+        }
+        if (count)
+            PUSH(arena, items,
+                 SAY(arena, MSG_FILES_OF_PACKAGE, (*package)->name,
+                     str_number(arena, (long long)count)));
+    }
+    long long loose = 0;
+    EACH (entry, entries) {
+        if (unnamed[(*entry)->index] && loose++ < MOST_NAMED)
+            PUSH(arena, items, (*entry)->path);
+    }
+    if (loose > MOST_NAMED)
+        PUSH(arena, items, SAY(arena, MSG_LIST_MORE, str_number(arena, loose - MOST_NAMED)));
+    return items;
+}
+
+PlanSteps undo_steps(const Journal *journal) {
+    Arena *arena = journal->arena;
+    JournalEntries removed = {0}, restored = {0}, left = {0};
+    EACH (entry, journal->entries) {
+        JournalEntries *list = is_left_alone(*entry)        ? &left
+                               : is_file(&(*entry)->before) ? &restored
+                                                            : &removed;
+        if ((*entry)->fate && undo_counts_as_file(*entry))
+            PUSH(arena, *list, *entry);
+    }
+    PlanSteps steps = {0};
+    PUSH(arena, steps,
+         (PlanStep){"undo", SAY(arena, MSG_STEP_UNDO, path_name(journal->folder), journal->top,
+                                journal->title)});
+    if (removed.count)
+        PUSH(arena, steps,
+             (PlanStep){"remove", text_of(MSG_STEP_UNDO_REMOVE), NULL, summary(journal, removed)});
+    if (restored.count)
+        PUSH(arena, steps,
+             (PlanStep){"restore", text_of(MSG_STEP_UNDO_RESTORE), NULL,
+                        summary(journal, restored)});
+    if (left.count)
+        PUSH(arena, steps,
+             (PlanStep){"keep", text_of(MSG_STEP_UNDO_KEEP), NULL, summary(journal, left)});
+    return steps;
+}
+
+static void warn(const Journal *journal, Findings *findings, Message message, Strings subjects,
+                 bool backups) {
+    Arena *arena = journal->arena;
+    if (!subjects.count)
+        return;
+    Finding *finding = finding_note(arena, findings, CODE_LEFT_ALONE,
+                                    SAY(arena, message, text_short_list(arena, subjects)));
+    finding->level = LEVEL_WARNING;
+    finding->target = journal->top;
+    finding->subjects = subjects;
+    if (backups)
+        finding_evidence(arena, finding,
+                         SAY(arena, MSG_BACKUPS_KEPT, path_join(arena, journal->folder, "files")));
+}
+
+Findings undo_findings(const Journal *journal) {
+    Arena *arena = journal->arena;
+    Findings findings = {0};
+    bool *named = arena_alloc(arena, journal->entries.count, sizeof(bool)), backups = false;
+    Strings packages = {0}, files = {0};
+    EACH (package, journal->packages) {
+        EACH (entry, (*package)->entries) {
+            if (!(*package)->held || !is_left_alone(*entry))
+                continue;
+            strings_add(arena, &packages, (*package)->name);
+            named[(*entry)->index] = true;
+            backups |= keeps_backup(*entry);
+        }
+    }
+    warn(journal, &findings, MSG_LEFT_PACKAGES, packages, backups);
+    backups = false;
+    EACH (member, journal->entries) {
+        const JournalEntry *entry = *member;
+        if (named[entry->index] || !is_left_alone(entry) ||
+            (entry->fate == FATE_HELD && !undo_counts_as_file(entry)))
+            continue;
+        PUSH(arena, files, entry->path);
+        backups |= keeps_backup(entry);
+    }
+    warn(journal, &findings, MSG_LEFT_FILES, files, backups);
+    // A newer version's own files are no news.
+    if (!packages.count)
+        warn(journal, &findings, MSG_LEFT_STRANGERS, backward_strangers(journal), false);
+    return findings;
+}

@@ -1,0 +1,84 @@
+#include "repair/managers/dependents.h"
+
+#include "base/path.h"
+
+// `clause` has neither blanks, quotes nor brackets.
+static bool clause_holds(Arena *arena, const Python *python, const char *clause) {
+    if (str_starts(clause, "python_version") || str_starts(clause, "python_full_version"))
+        return spec_accepts(arena, clause, version_text(arena, python->version));
+    return str_equal(clause, "platform_system==Linux") || str_equal(clause, "sys_platform==linux");
+}
+
+// A marker that is not understood, such as an extra's, counts as false: no repair stops on a guess.
+static bool marker_holds(Arena *arena, const Python *python, const char *marker) {
+    if (str_contains(marker, " or "))
+        return false;
+    Strings clauses =
+        str_words(arena, marker ? str_replace(arena, marker, " and ", "&") : NULL, "&");
+    EACH (clause, clauses) {
+        if (!clause_holds(arena, python,
+                          strings_join(arena, str_words(arena, *clause, " '\"()"), "")))
+            return false;
+    }
+    return true;
+}
+
+// The release that would replace the installed package `name`, or NULL.
+static const char *replacement(const Resolution *resolution, const char *name) {
+    // NVIDIA's wheels are pinned more tightly than need be, and the staged check judges them.
+    if (!strings_contain(resolution->dropped, name) || str_starts(name, "nvidia-"))
+        return NULL;
+    EACH (package, resolution->added) {
+        if (str_equal(package->name, name))
+            return strrchr(package->spec, '=') + 1;
+    }
+    return NULL;
+}
+
+static Clash clash_of(const Draft *draft, const Python *python, const Resolution *resolution,
+                      const Package *dependent) {
+    Arena *arena = draft->arena;
+    Source source = draft_source(draft);
+    const char *text = source_read_text(&source, path_join(arena, dependent->metadata, "METADATA"));
+    while ((text = str_after(text, "\nRequires-Dist: "))) {
+        const char *line = str_until(arena, text, "\r\n"), *name = spec_name(arena, line);
+        const char *range = strpbrk(str_until(arena, line, ";@"), "<>=!~");
+        const char *release = range ? replacement(resolution, name) : NULL;
+        const Package *installed = release ? package_named(python->packages, name) : NULL;
+        if (!installed)
+            continue;
+        range = strings_join(arena, str_words(arena, range, " )"), "");
+        if (spec_accepts(arena, range, installed->version) &&
+            !spec_accepts(arena, range, release) &&
+            marker_holds(arena, python, str_after(line, ";")))
+            return (Clash){dependent, name, range};
+    }
+    return (Clash){0};
+}
+
+Clash dependents_clash(const Draft *draft, const Python *python, const Resolution *resolution) {
+    Clash clash = {0};
+    EACH (package, python->packages) {
+        if (resolution->dropped.count && !clash.dependent &&
+            !strings_contain(resolution->dropped, (*package)->name))
+            clash = clash_of(draft, python, resolution, *package);
+    }
+    return clash;
+}
+
+PackageChange dependents_respect(Arena *arena, PackageChange change, Clash clash) {
+    Strings specs = {0};
+    bool named = false;
+    EACH (spec, change.specs) {
+        bool same = str_equal(spec_name(arena, *spec), clash.name);
+        named |= same;
+        PUSH(arena, specs,
+             same ? str_format(arena, "%s%s%s", *spec, strpbrk(*spec, "<>=!~") ? "," : "",
+                               clash.range)
+                  : *spec);
+    }
+    if (!named)
+        PUSH(arena, specs, str_format(arena, "%s%s", clash.name, clash.range));
+    change.specs = specs;
+    return change;
+}

@@ -1,0 +1,149 @@
+#include "repair/plan/draft.h"
+
+#include "base/path.h"
+#include "os/disk.h"
+#include "repair/journal/history.h"
+
+const char *draft_start(Draft *draft, Arena *arena, const FixRequest *request) {
+    *draft = (Draft){arena, request, {arena, .cwd = system_cwd(arena)}};
+    draft->before = check_run(arena, &request->check);
+    const char *error = check_error(&draft->before);
+    if (error)
+        return error;
+    draft->python = draft->before.targets.items[0].target.python;
+    if (draft->python)
+        draft->overlay.top = draft->top = workspace_top_of(&draft->disk, draft->python);
+    return NULL;
+}
+
+static const char *empty_folder(Draft *draft, const char *folder) {
+    Strings names = source_list(&draft->disk, folder);
+    EACH (name, names) {
+        const char *error = disk_remove_tree(draft->arena, path_join(draft->arena, folder, *name));
+        if (error)
+            return error;
+    }
+    return NULL;
+}
+
+const char *draft_reset(Draft *draft) {
+    draft->overlay = (Overlay){draft->top};
+    draft->hooks = (ImportHooks){0};
+    draft->change = (Change){0};
+    if (!draft->workspace)
+        return NULL;
+    PUSH(draft->arena, draft->overlay.layers, workspace_stage(draft->workspace));
+    const char *error = empty_folder(draft, workspace_stage(draft->workspace));
+    return error ? error : empty_folder(draft, workspace_scratch(draft->workspace));
+}
+
+const char *draft_refusal(const Draft *draft) {
+    const Python *python = draft->python;
+    if (python->windows && !ON_WINDOWS)
+        return SAY(draft->arena, MSG_FIX_ON_WINDOWS_ITSELF, python->prefix);
+    if (python->externally_managed && !draft->request->check.may_break_system)
+        return SAY(draft->arena, MSG_EXTERNALLY_MANAGED, python->interpreter);
+    bool has_site = source_is_folder(&draft->disk, python->install_folder);
+    if (!disk_is_writable(draft->top) || (has_site && !disk_is_writable(python->install_folder)))
+        return SAY(draft->arena, MSG_NOT_WRITABLE, draft->top);
+    return NULL;
+}
+
+const char *draft_open_workspace(Draft *draft) {
+    if (draft->workspace)
+        return NULL;
+    const char *error =
+        workspace_open(draft->arena, draft->top, draft->request->dialogue, &draft->workspace);
+    if (error)
+        draft->workspace = NULL;
+    else
+        PUSH(draft->arena, draft->overlay.layers, workspace_stage(draft->workspace));
+    return error;
+}
+
+const char *draft_other_run(const Draft *draft) {
+    History history = history_at(draft->arena, draft->top, NULL);
+    const char *error = history_watch(&history);
+    if (history.lock >= 0)
+        disk_unlock(history.lock);
+    return error;
+}
+
+static const char *package_records(Arena *arena, const Python *python) {
+    Strings records = {0};
+    EACH (package, python->packages)
+        PUSH(arena, records, (*package)->metadata);
+    EACH (package, python->conda_packages)
+        PUSH(arena, records, (*package)->metadata);
+    return strings_join(arena, records, "\n");
+}
+
+const char *draft_take_lock(Draft *draft) {
+    if (draft->workspace)
+        return NULL;
+    const char *error = draft_open_workspace(draft);
+    if (error)
+        return error;
+    // The question may have waited for hours.
+    Arena *arena = draft->arena;
+    const Python *now = draft_check(draft).target.python;
+    return now && str_equal(package_records(arena, now), package_records(arena, draft->python))
+               ? NULL
+               : SAY(arena, MSG_PLAN_OUTDATED, draft->top);
+}
+
+Source draft_source(const Draft *draft) {
+    Source source = draft->disk;
+    source.overlay = &draft->overlay;
+    return source;
+}
+
+TargetResult draft_check(const Draft *draft) {
+    // Every framework counts here, also one that was not asked about: none may break.
+    CheckRequest request = draft->request->check;
+    request.framework = NULL;
+    request.known_host = draft->before.host;
+    request.session.hooks = draft->hooks;
+    if (draft->overlay.layers.count || draft->overlay.removed.count)
+        request.session.overlay = &draft->overlay;
+    CheckResult result = check_run(draft->arena, &request);
+    return result.error ? (TargetResult){.target.error = result.error} : result.targets.items[0];
+}
+
+const char *draft_real_path(const Draft *draft, const char *path) {
+    Arena *arena = draft->arena;
+    const char *rest = path_name(path), *folder = path_parent(arena, path), *real;
+    while (!(real = source_real_path(&draft->disk, folder))) {
+        rest = path_join(arena, path_name(folder), rest);
+        folder = path_parent(arena, folder);
+    }
+    return path_normalize(arena, path_join(arena, real, rest));
+}
+
+const char *draft_staged_path(const Draft *draft, const char *path) {
+    const char *real = draft_real_path(draft, path);
+    if (!path_within(real, draft->top))
+        return NULL;
+    return str_format(draft->arena, "%s%s", workspace_stage(draft->workspace),
+                      real + strlen(draft->top));
+}
+
+const char *draft_scratch_path(Draft *draft) {
+    return path_join(draft->arena, workspace_scratch(draft->workspace),
+                     str_format(draft->arena, "packages-%d", ++draft->scratch_folders));
+}
+
+bool draft_remove(Draft *draft, const char *path) {
+    const char *real = draft_real_path(draft, path);
+    if (!path_within(real, draft->top))
+        return false;
+    bool removable = source_link_text(&draft->disk, real) || source_is_file(&draft->disk, real);
+    if (map_add(draft->arena, &draft->overlay.removed, real) && removable)
+        PUSH(draft->arena, draft->change.removals, real);
+    return true;
+}
+
+void draft_progress(const Draft *draft, const char *line) {
+    const Dialogue *dialogue = draft->request->dialogue;
+    dialogue->progress(dialogue->context, line);
+}

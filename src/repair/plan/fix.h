@@ -1,0 +1,49 @@
+// From findings to the smallest change that fixes them: planned, staged, checked, then applied.
+#ifndef ONGPU_REPAIR_PLAN_FIX_H
+#define ONGPU_REPAIR_PLAN_FIX_H
+
+#include "check/check.h"
+#include "repair/journal/workspace.h"
+
+// Where both new libraries and another build of the framework would work.
+typedef enum { PREFER_EITHER, PREFER_KEEP, PREFER_UPGRADE } Preference;
+
+typedef struct {
+    CheckRequest check; // with at most one target
+    const Dialogue *dialogue;
+    Preference preference;
+    bool offline, no_backup;
+    // For `install`: a framework, "cudnn" or "cutensor", and its version or NULL.
+    const char *install, *install_version;
+} FixRequest;
+
+typedef enum {
+    FIX_NOT_NEEDED,
+    FIX_APPLIED,
+    FIX_NOT_AGREED, // a dry run, or no consent
+    FIX_IMPOSSIBLE, // no change to this environment fixes what is wrong
+} FixOutcome;
+
+typedef struct {
+    const char *error; // the job could not be done; nothing has changed
+    FixOutcome outcome;
+    PlanSteps steps;
+    CheckResult check; // of the environment as it now is
+    Findings advice;   // about the repair itself
+} FixResult;
+
+FixResult fix_run(Arena *arena, const FixRequest *request);
+// For libraries that are staged already: makes them load, checks the result, asks and applies.
+// `steps` describe the staging. The caller closes the workspace.
+FixResult fix_finish_staged(Arena *arena, const FixRequest *request, Workspace *workspace,
+                            PlanSteps steps);
+
+typedef struct {
+    const char *error;
+    Strings lines;
+} FixScript;
+
+// The same repair as a shell script. Changes nothing.
+FixScript fix_script(Arena *arena, const FixRequest *request);
+
+#endif

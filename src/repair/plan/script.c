@@ -1,0 +1,156 @@
+// A repair as a POSIX shell script, for a Dockerfile or a colleague's copy of the environment.
+#include "base/path.h"
+#include "base/quote.h"
+#include "repair/managers/pip.h"
+#include "repair/plan/needs.h"
+#include "repair/plan/preload.h"
+
+typedef struct {
+    Draft draft;
+    FixScript script;
+    bool needs_ongpu; // what the new packages lack is known only once they are there
+} Writer;
+
+static void add_line(Writer *writer, const char *line) {
+    PUSH(writer->draft.arena, writer->script.lines, line);
+}
+
+// A path in the environment follows the script's PYTHON to wherever that is.
+static const char *word_for(const Writer *writer, const char *path) {
+    Arena *arena = writer->draft.arena;
+    const char *prefix = writer->draft.python->prefix;
+    if (!path_within(path, prefix) || str_equal(path, prefix))
+        return quote_shell(arena, path);
+    return str_format(arena, "\"$prefix\"%s", quote_shell(arena, path + strlen(prefix)));
+}
+
+static void write_start(Writer *writer) {
+    Arena *arena = writer->draft.arena;
+    add_line(writer, "#!/bin/sh");
+    add_line(writer, text_of(MSG_SCRIPT_HEADING));
+    add_line(writer, "set -eu");
+    add_line(writer, str_format(arena, "[ -n \"${PYTHON-}\" ] || PYTHON=%s",
+                                quote_shell(arena, writer->draft.python->interpreter)));
+    add_line(writer, "prefix=$(\"$PYTHON\" -c 'import sys; print(sys.prefix)')");
+    add_line(writer,
+             "site=$(\"$PYTHON\" -c 'import sysconfig; print(sysconfig.get_path(\"purelib\"))')");
+}
+
+static void write_packages(Writer *writer, const Resolution *resolution) {
+    Draft *draft = &writer->draft;
+    Arena *arena = draft->arena;
+    const PackageChange *change = &resolution->change;
+    const char *specs = quote_words(arena, resolution_specs(arena, resolution));
+    if (change->conda) {
+        add_line(writer,
+                 str_format(arena, "%s install --yes --channel conda-forge --prefix \"$prefix\" %s",
+                            draft->python->conda_tool, specs));
+        return;
+    }
+    bool uv = pip_command(draft, "install").uv;
+    const char *system = draft->python->externally_managed ? " --break-system-packages" : "";
+    const char *pip = uv ? "uv pip" : "\"$PYTHON\" -m pip",
+               *where = uv ? " --python \"$PYTHON\"" : "";
+    if (change->remove.count)
+        add_line(writer, str_format(arena, "%s uninstall%s%s %s", pip, uv ? where : " --yes",
+                                    system, quote_words(arena, change->remove)));
+    const char *options = change->folder              ? str_format(arena, " --upgrade --target %s",
+                                                                   word_for(writer, change->folder))
+                          : resolution->dropped.count ? " --force-reinstall"
+                                                      : "";
+    add_line(writer, str_format(arena, "%s install%s%s --no-deps%s %s", pip, where, system, options,
+                                specs));
+}
+
+// The wheels' folders are known ahead, and each library finds what it needs by its own RUNPATH.
+static void foresee_hook(Writer *writer, const Need *need) {
+    Draft *draft = &writer->draft;
+    Arena *arena = draft->arena;
+    if (!need->trace || !need->change.alone || need->change.remove.count) {
+        writer->needs_ongpu |= !need->trace || need->change.remove.count;
+        return;
+    }
+    ImportHook *hook = NULL;
+    EACH (planned, draft->hooks)
+        hook = str_equal(planned->module, need->trace->framework->module) ? planned : hook;
+    if (!hook && need->change.off_path.count) {
+        PUSH(arena, draft->hooks, preload_start_hook(draft, need->trace));
+        hook = &draft->hooks.items[draft->hooks.count - 1];
+    }
+    EACH (file, need->change.off_path)
+        preload_add_to_hook(draft, hook, need->trace, path_name(*file), *file);
+}
+
+static void write_needs(Writer *writer, const TargetResult *target, Needs needs) {
+    Draft *draft = &writer->draft;
+    EACH (need, needs) {
+        Resolution resolution = need_resolve(draft, target->target.python, need->change);
+        if (!resolution.error && resolution.lacks_requirements)
+            resolution = pip_resolve_requirements(draft, target->target.python, resolution);
+        writer->script.error = resolution.error;
+        if (resolution.error)
+            return;
+        if (resolution.added.count)
+            write_packages(writer, &resolution);
+        foresee_hook(writer, need);
+    }
+}
+
+static void write_hook(Writer *writer, const ImportHook *hook) {
+    Arena *arena = writer->draft.arena;
+    const char *file =
+        str_format(arena, "\"$site\"/%s", import_hook_file_name(arena, hook->module));
+    add_line(writer, str_format(arena, "rm -f %s", file));
+    add_line(writer, str_format(arena, "cat >%s <<'END'", file));
+    Strings lines = str_words(arena, import_hook_text(arena, hook), "\n");
+    EACH (line, lines)
+        add_line(writer, *line);
+    add_line(writer, "END");
+}
+
+// An image's build has no GPU to tell which libraries fit.
+static const char *options_to_repeat(const Draft *draft) {
+    Arena *arena = draft->arena;
+    const Host *host = draft->before.host;
+    Strings gpus = {0};
+    EACH (gpu, host->gpus)
+        strings_add(arena, &gpus, gpu->sm ? str_format(arena, "sm_%d", gpu->sm) : NULL);
+    return str_format(arena, "%s%s%s%s%s", gpus.count ? " --gpu " : "",
+                      strings_join(arena, gpus, ","), host->driver ? " --driver " : "",
+                      host->driver ? quote_shell(arena, host->driver) : "",
+                      draft->python->externally_managed ? " --break-system-packages" : "");
+}
+
+FixScript fix_script(Arena *arena, const FixRequest *request) {
+    Writer writer = {0};
+    Draft *draft = &writer.draft;
+    const char *error = draft_start(draft, arena, request);
+    if (error || !draft->python)
+        return (FixScript){error ? error : text_of(MSG_INSTALL_NEEDS_PYTHON)};
+    if (draft->python->windows)
+        return (FixScript){text_of(MSG_SCRIPT_NOT_FOR_WINDOWS)};
+    Strings links = {0};
+    TargetResult original = draft_check(draft), target = preload_plan(draft, &links);
+    Needs needs = {0};
+    error = request->install ? needs_of_install(draft, &target, &needs) : NULL;
+    error = error ? error : needs_harm(arena, &original, &target);
+    if (!error && draft->python->externally_managed && !request->check.may_break_system)
+        error = draft_refusal(draft);
+    if (error)
+        return (FixScript){error};
+    if (!needs.count)
+        needs = needs_of(draft, &target, request->preference == PREFER_UPGRADE);
+    write_start(&writer);
+    EACH (link, links)
+        add_line(&writer, str_format(arena, "rm -f -- %s", word_for(&writer, *link)));
+    write_needs(&writer, &target, needs);
+    EACH (hook, draft->hooks)
+        write_hook(&writer, hook);
+    if (writer.needs_ongpu) {
+        add_line(&writer, text_of(MSG_SCRIPT_FINISH));
+        add_line(&writer,
+                 str_format(arena, "ongpu fix --yes --no-backup%s \"$PYTHON\" || [ $? = 1 ]",
+                            options_to_repeat(draft)));
+    }
+    return writer.script;
+}

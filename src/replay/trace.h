@@ -1,0 +1,76 @@
+// The facts about one framework in one process: what it loads, and how it reacts to each fault.
+#ifndef ONGPU_REPLAY_TRACE_H
+#define ONGPU_REPLAY_TRACE_H
+
+#include "binary/fatbin.h"
+#include "finding/finding.h"
+#include "inventory/library.h"
+#include "loader/search.h"
+
+typedef struct Framework Framework;
+
+// One of NVIDIA's libraries that the framework asks for.
+typedef struct {
+    const char *name;
+    const Library *library; // NULL where no file is found
+    const char *needed_by;  // a path; may be NULL
+    Via via;
+    Effect effect; // of losing it
+} UsedLibrary;
+
+// A loader's problem, with what the rules need to know about the files in it.
+typedef struct {
+    Problem problem;
+    Effect effect;
+    const char *name;       // the library asked for; NULL for a symbol without a version
+    const Library *library; // the file that the search stopped at, or NULL
+    const Library *needer;  // NULL for a blank program
+    Places places;
+} Fault;
+
+// The framework's own test of a library's version.
+typedef struct {
+    const char *family; // its title
+    Version built_for, least;
+    Effect effect;
+} Requirement;
+
+typedef struct {
+    const Framework *framework; // NULL for `why`
+    const char *provider;
+    const char *title; // "onnxruntime 1.22.0"
+    const char *version, *folder;
+    const Package *package;
+    Packages packages;      // all that claim its folder
+    const char *companions; // packages whose build must match its own, separated by spaces
+    Strings pins;           // what its package requires at exactly one version, as "name==1.2"
+    bool from_conda;
+    const char *cpu_only; // the evidence, where this build has no GPU support
+    Version cuda;         // that it is built for; may be the major alone
+
+    const Process *process;
+    const ImportHook *hook; // the one that ran, or NULL
+    Object *entry;          // its own compiled module, where the recipe needs it again
+    LIST(UsedLibrary) libraries;
+    LIST(Fault) faults;
+    LIST(Requirement) requirements;
+    Findings findings; // about its own packaging
+    Effect on_cudnn_error;
+    bool cudnn_lacks_cublas;
+    bool compiles_kernels; // with NVRTC, which need not be of its own CUDA
+
+    bool reaches_driver;
+    UsedLibrary driver;
+    Places driver_places;
+    Effect without_driver; // there is no libcuda
+    Effect without_gpu;    // libcuda loads, but gives no GPU
+
+    GpuCode code; // its own kernels
+    const char *code_file;
+    bool skips_older_gpus; // it acts as if a GPU older than its code were not there
+} Trace;
+
+// The first library of that family that the framework gets, or NULL.
+const UsedLibrary *trace_library(const Trace *trace, const char *family_title);
+
+#endif

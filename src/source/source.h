@@ -1,0 +1,63 @@
+// Reading files, either of this machine or of another filesystem mounted at a folder.
+// Every path is as the inspected system sees it: links resolve inside the root.
+#ifndef ONGPU_SOURCE_SOURCE_H
+#define ONGPU_SOURCE_SOURCE_H
+
+#include "base/map.h"
+#include "os/files.h"
+
+// A change that is not made yet, seen as if it were.
+typedef struct {
+    const char *top; // a real path
+    Strings layers;  // a file at LAYER/PATH shows at TOP/PATH; the first layer wins
+    Map removed;     // real paths that count as absent, unless a layer has them
+} Overlay;
+
+typedef struct {
+    Arena *arena;
+    const char *root;       // NULL for this machine's own files
+    const char *cwd;        // where relative paths start
+    const Overlay *overlay; // may be NULL
+} Source;
+
+enum { SOURCE_TEXT_LIMIT = 16 * 1024 * 1024 };
+
+FileInfo source_info(const Source *source, const char *path);
+bool source_exists(const Source *source, const char *path);
+bool source_is_file(const Source *source, const char *path);
+bool source_is_folder(const Source *source, const char *path);
+bool source_same_file(const Source *source, const char *a, const char *b);
+bool source_can_read_write(const Source *source, const char *path);
+
+const char *source_absolute(const Source *source, const char *path);
+// The path with every link resolved, or NULL.
+const char *source_real_path(const Source *source, const char *path);
+// The same file under a path without "." and "..", with its last link kept.
+const char *source_tidy_path(const Source *source, const char *path);
+// Where a link points, or NULL for anything else.
+const char *source_link_text(const Source *source, const char *path);
+
+// The names in a folder that start with `prefix`; none where it cannot be read.
+Strings source_list_unsorted(const Source *source, const char *folder, const char *prefix);
+Strings source_list(const Source *source, const char *folder);
+// Why a folder that exists cannot be listed, or NULL.
+const char *source_list_problem(const Source *source, const char *folder);
+// The sorted existing paths that match `pattern` below `folder`. Each part of the pattern may hold
+// one '*'; `folder` is taken literally.
+Strings source_glob(const Source *source, const char *folder, const char *pattern);
+
+// True where these are a running Windows' own files: paths have drives, and case does not matter.
+bool source_has_drives(const Source *source);
+// `path` with each part spelled as it is on the disk, whatever its letter case. The parts that do
+// not exist stay as they are.
+const char *source_match_case(const Source *source, const char *path);
+// source_glob, whatever the letter case of `pattern`.
+Strings source_glob_any_case(const Source *source, const char *folder, const char *pattern);
+
+// A regular file's bytes with a NUL after them; NULL if it is unreadable or over FS_TEXT_LIMIT.
+const char *source_read(const Source *source, const char *path, size_t *size);
+// The same as text, without a UTF-8 byte-order mark.
+const char *source_read_text(const Source *source, const char *path);
+// Never blocks: only a regular file has data.
+MappedFile source_map(const Source *source, const char *path);
+#endif

@@ -1,0 +1,180 @@
+// The part of source.h that finds a file under a root or an overlay.
+#include "base/path.h"
+#include "os/disk.h"
+#include "source/source.h"
+
+enum { MOST_LINKS = 40, LONGEST_PATH = ON_WINDOWS ? 32767 : 4095 }; // as in the kernels
+
+typedef struct {
+    const char *path; // NULL after a problem
+    FileKind problem;
+} Located;
+
+static bool is_plain(const Source *source) {
+    return !source->root && !source->overlay;
+}
+
+static const char *in_layer(const Source *source, const char *layer, const char *path) {
+    return str_format(source->arena, "%s%s", layer, path + strlen(source->overlay->top));
+}
+
+// Where the bytes of a path without links really are. "" names no file.
+static const char *physical(const Source *source, const char *path) {
+    if (source->overlay && path_within(path, source->overlay->top)) {
+        EACH (layer, source->overlay->layers) {
+            const char *staged = in_layer(source, *layer, path);
+            if (disk_kind(staged))
+                return staged;
+        }
+        if (map_get(&source->overlay->removed, path))
+            return "";
+    }
+    return source->root ? str_format(source->arena, "%s%s", source->root, path) : path;
+}
+
+// Takes the root off an absolute path, and returns where a walk along the rest starts.
+static const char *take_root(const Source *source, const char **path) {
+    if (!source_has_drives(source))
+        return "/";
+    const char *root = str_slice(source->arena, *path, path_root_length(*path));
+    *path += strlen(root);
+    const char *real = files_real_path(source->arena, root); // a drive may stand for a folder
+    return real ? real : root;
+}
+
+// Follows links by hand, so that an absolute link or ".." cannot leave the root.
+static Located resolve(const Source *source, const char *path) {
+    Arena *arena = source->arena;
+    const char *rest = source_absolute(source, path);
+    if (strlen(rest) > LONGEST_PATH)
+        return (Located){.problem = FILE_UNREADABLE};
+    const char *resolved = take_root(source, &rest);
+    for (int links = 0; *(rest += strspn(rest, "/"));) {
+        const char *part = str_until(arena, rest, "/");
+        rest += strlen(part);
+        if (str_equal(part, ".."))
+            resolved = path_parent(arena, resolved);
+        if (str_equal(part, "..") || str_equal(part, "."))
+            continue;
+        const char *next = path_join(arena, resolved, part);
+        FileEntry entry = files_entry(arena, physical(source, next));
+        if (entry.name) { // the overlay knows a file by its own spelling
+            next = path_join(arena, resolved, entry.name);
+            entry = files_entry(arena, physical(source, next));
+        }
+        if (!entry.exists)
+            return (Located){.problem = entry.problem};
+        if (!entry.link) {
+            resolved = next;
+            continue;
+        }
+        if (++links > MOST_LINKS)
+            return (Located){.problem = FILE_LINK_LOOP};
+        rest = str_format(arena, "%s/%s", entry.link, rest);
+        if (path_is_absolute(entry.link))
+            resolved = take_root(source, &rest);
+    }
+    return (Located){resolved};
+}
+
+// The path to hand to the system.
+static Located locate(const Source *source, const char *path) {
+    if (is_plain(source))
+        return (Located){source_absolute(source, path)};
+    Located real = resolve(source, path);
+    return real.path ? (Located){physical(source, real.path)} : real;
+}
+
+FileInfo source_info(const Source *source, const char *path) {
+    Located host = locate(source, path);
+    return host.path ? files_info(host.path) : (FileInfo){host.problem};
+}
+
+bool source_can_read_write(const Source *source, const char *path) {
+    Located host = locate(source, path);
+    return host.path && files_can_read_write(host.path);
+}
+
+const char *source_real_path(const Source *source, const char *path) {
+    return is_plain(source) ? files_real_path(source->arena, source_absolute(source, path))
+                            : resolve(source, path).path;
+}
+
+const char *source_link_text(const Source *source, const char *path) {
+    Arena *arena = source->arena;
+    if (is_plain(source))
+        return files_entry(arena, source_absolute(source, path)).link;
+    const char *folder = resolve(source, path_parent(arena, path)).path;
+    return folder ? files_entry(arena, physical(source, path_join(arena, folder, path_name(path))))
+                        .link
+                  : NULL;
+}
+
+static FileKind list(const Source *source, const char *folder, const char *prefix, Strings *names) {
+    Located host = locate(source, folder);
+    return host.path ? files_list(source->arena, host.path, prefix, names) : host.problem;
+}
+
+Strings source_list_unsorted(const Source *source, const char *folder, const char *prefix) {
+    Arena *arena = source->arena;
+    Strings names = {0};
+    const char *real = source->overlay ? resolve(source, folder).path : NULL;
+    if (!real || !path_within(real, source->overlay->top)) {
+        list(source, folder, prefix, &names);
+        return names;
+    }
+    Strings found = {0};
+    files_list(arena, real, prefix, &found);
+    EACH (layer, source->overlay->layers)
+        files_list(arena, in_layer(source, *layer, real), prefix, &found);
+    Map seen = {0};
+    EACH (name, found) {
+        if (*physical(source, path_join(arena, real, *name)) && map_add(arena, &seen, *name))
+            PUSH(arena, names, *name);
+    }
+    return names;
+}
+
+const char *source_list_problem(const Source *source, const char *folder) {
+    Strings none = {0};
+    FileKind kind = list(source, path_join(source->arena, folder, "."), "/", &none);
+    return kind == FILE_ABSENT || kind == FILE_FOLDER ? NULL : file_problem(kind);
+}
+
+const char *source_read(const Source *source, const char *path, size_t *size) {
+    FileInfo info;
+    Located host = locate(source, path);
+    FileStream stream = {host.path ? files_open(host.path, &info) : -1};
+    if (stream.handle < 0)
+        return NULL;
+    Buffer content = {0};
+    long got = -1;
+    if (info.size <= SOURCE_TEXT_LIMIT) {
+        content.capacity = info.size + 1;
+        content.items = arena_alloc(source->arena, content.capacity, 1);
+        // Read to the end whatever the size says: files in /proc claim to be empty.
+        char chunk[32768];
+        while (content.count <= SOURCE_TEXT_LIMIT &&
+               (got = files_read(stream.handle, chunk, sizeof chunk)) > 0)
+            buffer_append(source->arena, &content, chunk, (size_t)got);
+    }
+    file_stream_close(&stream);
+    *size = content.count;
+    return got == 0 ? content.items : NULL;
+}
+
+MappedFile source_map(const Source *source, const char *path) {
+    Located host = locate(source, path);
+    MappedFile file = {{host.problem}, .host_path = host.path};
+    FileStream stream = {host.path ? files_open(host.path, &file.info) : -1};
+    if (stream.handle < 0)
+        return file;
+    const uint8_t *bytes =
+        file.info.size ? files_map(source->arena, stream.handle, file.info.size) : NULL;
+    file_stream_close(&stream);
+    if (bytes)
+        file.data = (Reader){bytes, file.info.size, false};
+    else if (file.info.size)
+        file.info.kind = FILE_UNREADABLE;
+    return file;
+}

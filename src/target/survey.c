@@ -1,0 +1,43 @@
+#include "target/survey.h"
+
+#include "base/path.h"
+#include "base/variables.h"
+#include "catalog/families.h"
+#include "machine/places.h"
+#include "python/python.h"
+
+LoaderSetup survey_loader_setup(const Survey *survey) {
+    return (LoaderSetup){survey->store, survey->variables, system_processor(),
+                         driver_sonames(survey->arena)};
+}
+
+const char *survey_library_name(const Survey *survey, const char *soname) {
+    return soname && survey->windows ? dll_of_soname(survey->arena, soname) : soname;
+}
+
+const char *survey_folder(const Survey *survey, const char *name) {
+    return places_folder(survey->source, survey->variables, name, survey->windows);
+}
+
+const char *survey_cupy_root(const Survey *survey) {
+    static const char NAME[] = "CUPY_CUDA_LIB_PATH";
+    if (str_equal(variable(survey->variables, NAME), ""))
+        return survey->source->cwd;
+    const char *chosen = survey_folder(survey, NAME);
+    const char *home = places_home(survey->source, survey->variables, survey->windows);
+    if (chosen)
+        return source_tidy_path(survey->source, chosen);
+    return home ? path_join(survey->arena, home, ".cupy/cuda_lib") : NULL;
+}
+
+const char *survey_real_path(Survey *survey, const char *path) {
+    const Source *source = survey->source;
+    if (source_link_text(source, path))
+        return source_real_path(source, path);
+    const char *folder = path_parent(survey->arena, path);
+    const char *real = map_get(&survey->real_folders, folder);
+    if (!real && (real = source_real_path(source, folder)))
+        map_put(survey->arena, &survey->real_folders, folder, (void *)real);
+    return real && source_exists(source, path) ? path_join(survey->arena, real, path_name(path))
+                                               : NULL;
+}

@@ -1,0 +1,39 @@
+// What every look at a target starts from.
+#ifndef ONGPU_TARGET_SURVEY_H
+#define ONGPU_TARGET_SURVEY_H
+
+#include "binary/store.h"
+#include "loader/process.h"
+#include "python/python.h"
+
+typedef struct {
+    Arena *arena;
+    const Source *source;
+    BinaryStore *store;
+    Strings variables;    // the target's
+    const Python *python; // NULL for a native program
+    const char *program;  // the interpreter, or the native file
+    bool windows;         // the target is one of Windows, wherever ongpu itself runs
+    Strings mapped;       // libraries that a running process has loaded already
+    ImportHooks planned_hooks;
+    // Lists only the driver and TensorRT, which is all that a healthy target's findings speak of.
+    bool brief_inventory;
+    Map libraries;              // remembered by library_describe
+    Map gpu_code, real_folders; // remembered too
+    bool has_system_owners;
+    Map *owners; // built by owner_of
+} Survey;
+
+// A library's name in the target's system, from its SONAME.
+const char *survey_library_name(const Survey *survey, const char *soname);
+// The folder that a variable of the target's names, or NULL.
+const char *survey_folder(const Survey *survey, const char *name);
+
+// Where `python -m cupyx.tools.install_library` puts libraries; NULL where that cannot be told.
+const char *survey_cupy_root(const Survey *survey);
+// source_real_path, with each folder resolved only once.
+const char *survey_real_path(Survey *survey, const char *path);
+// The driver's libraries are assumed, so that a machine without them still shows its other faults.
+LoaderSetup survey_loader_setup(const Survey *survey);
+
+#endif
