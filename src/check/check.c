@@ -2,19 +2,20 @@
 
 #include "check/order.h"
 #include "inventory/inventory.h"
+#include "program/installed.h"
+#include "recipes/recipes.h"
 
 enum { MOST_SUGGESTIONS = 5, MOST_ENVIRONMENTS_TRIED = 200 };
 
-static bool is_wanted(const CheckRequest *request, const Framework *framework) {
-    return !request->framework || request->framework == framework;
+bool check_wants(Arena *arena, const CheckRequest *request, const Component *component) {
+    return !request->framework || component_answers_to(arena, component, request->framework);
 }
 
-static Strings installed_frameworks(const Survey *survey, const CheckRequest *request) {
+static Strings wanted_names(Arena *arena, const CheckRequest *request, Components components) {
     Strings names = {0};
-    Frameworks all = frameworks_all();
-    for (size_t i = 0; i < all.count; i++) {
-        if (is_wanted(request, all.items[i]) && framework_is_installed(survey, all.items[i]))
-            PUSH(survey->arena, names, all.items[i]->name);
+    EACH (component, components) {
+        if (check_wants(arena, request, *component))
+            PUSH(arena, names, (*component)->name);
     }
     return names;
 }
@@ -28,8 +29,9 @@ static void suggest_environments(Session *session, const CheckRequest *request, 
         Target other = target_resolve(&session->store, session->variables, folders.items[i]);
         if (!other.python || suggested == MOST_SUGGESTIONS)
             continue;
-        Strings names =
-            installed_frameworks(session_survey(session, other.python, other.program), request);
+        Strings names = wanted_names(
+            arena, request,
+            installed_with_recipes(session_survey(session, other.python, other.program)));
         if (names.count) {
             finding_evidence(arena, finding,
                              SAY(arena, MSG_LIKELIER_TARGET, other.path, text_list(arena, names)));
@@ -42,14 +44,14 @@ static void suggest_environments(Session *session, const CheckRequest *request, 
 
 static void report_absence(Session *session, const CheckRequest *request, TargetResult *result) {
     Arena *arena = session->arena;
-    const Framework *wanted = request->framework;
-    Finding *finding = finding_note(arena, &result->findings, CODE_FRAMEWORK_MISSING,
-                                    wanted ? SAY(arena, MSG_FRAMEWORK_ABSENT, wanted->name)
-                                           : text_of(MSG_NO_FRAMEWORK));
+    const char *wanted = request->framework;
+    Finding *finding =
+        finding_note(arena, &result->findings, CODE_FRAMEWORK_MISSING,
+                     wanted ? SAY(arena, MSG_FRAMEWORK_ABSENT, wanted) : text_of(MSG_NO_FRAMEWORK));
     if (wanted) {
         finding->level = LEVEL_ERROR;
-        finding_subject(arena, finding, wanted->name);
-        strings_add(arena, &finding->frameworks, wanted->name);
+        finding_subject(arena, finding, wanted);
+        strings_add(arena, &finding->frameworks, wanted);
     }
     if (result->target.python)
         suggest_environments(session, request, finding);
@@ -91,19 +93,22 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
         return result;
     Survey *survey = session_survey(session, target.python, target.program);
 
-    const Framework *first = request->scenario.imported_first;
-    if (first && !framework_is_installed(survey, first)) {
-        result.target.error = SAY(arena, MSG_IMPORT_FIRST_ABSENT, first->name, target.path);
+    result.installed = installed_components(survey);
+    Trial trial = {survey, result.installed};
+    const char *first = request->import_first;
+    if (first && !component_named(arena, trial.components, first)) {
+        result.target.error = SAY(arena, MSG_IMPORT_FIRST_ABSENT, first, target.path);
         return result;
     }
     const Process *process = verdict_start_process(survey);
 
     result.setup = request->wants_setup ? setup_survey(survey, process) : NULL;
-    Strings names = installed_frameworks(survey, request);
     LIST(const Trace *) traces = {0};
-    EACH (name, names) {
+    EACH (component, trial.components) {
+        if (!check_wants(arena, request, *component))
+            continue;
         const Trace *trace =
-            verdict_replay((Trial){survey, .framework = framework_named(*name)}, request);
+            trial_replay(&trial, trial_program_for(&trial, request, *component, request->provider));
         PUSH(arena, traces, trace);
         brief &= !trace->faults.count && !trace->findings.count && !trace->cpu_only;
         store_release_pages(survey->store);
@@ -120,20 +125,19 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
                    result.inventory};
     facts.windows = survey->windows;
     facts.may_break_system = request->may_break_system;
-    result.facts = facts;
+    result.facts = trial.facts = facts;
     result.findings = diagnose_target(&facts);
     EACH (trace, traces) {
-        FrameworkResult one =
-            verdict_for((Trial){survey, facts, (*trace)->framework}, request, *trace);
-        PUSH(arena, result.frameworks, one);
+        ComponentResult one = verdict_for(&trial, request, *trace);
+        PUSH(arena, result.components, one);
     }
     if (!first)
-        order_check((Trial){survey, facts}, &result);
-    EACH (one, result.frameworks) {
+        order_check(&trial, &result);
+    EACH (one, result.components) {
         EACH (finding, one->findings)
-            merge_finding(arena, &result.findings, *finding, one->trace->framework->name);
+            merge_finding(arena, &result.findings, *finding, one->trace->component->name);
     }
-    if (!names.count)
+    if (!traces.count)
         report_absence(session, request, &result);
     EACH (finding, result.findings)
         (*finding)->target = target.path;
@@ -145,11 +149,12 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
 static void report_unusable(Session *session, const CheckRequest *request, const char *folder,
                             const char *problem, Findings *findings) {
     Arena *arena = session->arena;
-    Frameworks all = frameworks_all();
+    Recipes all = recipes_all();
     Strings names = {0};
     for (size_t i = 0; i < all.count; i++) {
-        const Framework *framework = all.items[i];
-        if (framework->module && is_wanted(request, framework) &&
+        const Recipe *framework = all.items[i];
+        if (framework->module &&
+            (!request->framework || str_equal(request->framework, framework->name)) &&
             source_glob(&session->source, folder,
                         str_format(arena, "lib/python*/site-packages/%s", framework->module))
                 .count)
@@ -180,9 +185,10 @@ static bool check_all(Session *session, const CheckRequest *request, CheckResult
         Target target = target_resolve(&session->store, session->variables, *folder);
         if (target.error)
             report_unusable(session, request, *folder, target.error, &result->findings);
-        if (!target.python ||
-            !installed_frameworks(session_survey(session, target.python, target.program), request)
-                 .count)
+        if (!target.python || !wanted_names(session->arena, request,
+                                            installed_components(session_survey(
+                                                session, target.python, target.program)))
+                                   .count)
             continue;
         target.reason = CHOSEN_FOUND;
         TargetResult one = check_target(session, request, result->host, target);

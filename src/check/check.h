@@ -12,9 +12,10 @@ typedef struct {
     Strings targets; // none for the default
     bool all;        // every environment of this user that holds a framework
     Assumption assumption;
-    const Framework *framework; // only this one, and it must reach the GPU; may be NULL
-    const char *provider;       // may be NULL
-    Scenario scenario;
+    const char *framework;    // only this one, and it must reach the GPU; may be NULL
+    const char *provider;     // may be NULL
+    const char *import_first; // what the program imports before it; may be NULL
+    bool preload;             // the program calls the framework's own preloading function
     bool may_break_system;
     bool hides_inventory; // nothing will show it, so a healthy target needs little of it
     bool wants_setup;     // it decides nothing, so it is read only to be shown
@@ -32,16 +33,17 @@ typedef struct {
     LIST(ProviderResult) providers;
     const char *minimum_driver; // may be NULL
     Findings findings;
-} FrameworkResult;
+} ComponentResult;
 
 typedef struct {
     Target target; // see its `error`
-    LIST(FrameworkResult) frameworks;
+    Components installed;
+    LIST(ComponentResult) components; // those that were asked about
     Libraries inventory;
     bool brief_inventory;
     const Setup *setup; // NULL unless asked for
     Facts facts;        // without a usage
-    Findings findings;  // of all its frameworks, errors first
+    Findings findings;  // of all its components, errors first
 } TargetResult;
 
 typedef struct {
@@ -53,6 +55,8 @@ typedef struct {
 } CheckResult;
 
 CheckResult check_run(Arena *arena, const CheckRequest *request);
+// Whether the request is about this component.
+bool check_wants(Arena *arena, const CheckRequest *request, const Component *component);
 // Why the job could not be done in full, or NULL.
 const char *check_error(const CheckResult *result);
 bool check_found_error(const CheckResult *result);

@@ -12,13 +12,15 @@ static bool compete(const Trace *first, const Trace *second) {
     return false;
 }
 
-static FrameworkResult after(Trial trial, const Trace *first, const Trace *second, bool used) {
-    trial.framework = second->framework;
-    return trial_run(trial, second->provider, (Scenario){first->framework, .uses_first = used});
+static Findings after(const Trial *trial, const Trace *first, const Trace *second) {
+    Program program = {0};
+    program_use(trial->survey->arena, &program, first->component, NULL);
+    program_use(trial->survey->arena, &program, second->component, second->provider);
+    return trial_run(trial, program).findings;
 }
 
 // The faults that the earlier framework brings, as against those that the later one has anyway.
-static Findings new_faults(Arena *arena, const FrameworkResult *alone, Findings together) {
+static Findings new_faults(Arena *arena, const ComponentResult *alone, Findings together) {
     Findings faults = {0};
     EACH (finding, together) {
         if ((*finding)->level == LEVEL_ERROR && !finding_occurs_in(alone->findings, *finding))
@@ -32,12 +34,11 @@ static Findings new_faults(Arena *arena, const FrameworkResult *alone, Findings 
     return faults;
 }
 
-static void check_pair(Trial trial, const FrameworkResult *first, FrameworkResult *second) {
-    Arena *arena = trial.survey->arena;
-    const char *earlier = first->trace->framework->module,
-               *later = second->trace->framework->module;
-    Findings faults =
-        new_faults(arena, second, after(trial, first->trace, second->trace, true).findings);
+static void check_pair(const Trial *trial, const ComponentResult *first, ComponentResult *second) {
+    Arena *arena = trial->survey->arena;
+    const char *earlier = first->trace->component->module,
+               *later = second->trace->component->module;
+    Findings faults = new_faults(arena, second, after(trial, first->trace, second->trace));
     if (!faults.count)
         return;
     Finding *finding = finding_add(arena, &second->findings, CODE_IMPORT_ORDER, HARMLESS,
@@ -46,8 +47,7 @@ static void check_pair(Trial trial, const FrameworkResult *first, FrameworkResul
     finding_subject(arena, finding, later);
     EACH (fault, faults)
         finding_evidence(arena, finding, SAY(arena, MSG_ORDER_THEN, earlier, (*fault)->message));
-    bool reverse_works =
-        !new_faults(arena, first, after(trial, second->trace, first->trace, true).findings).count;
+    bool reverse_works = !new_faults(arena, first, after(trial, second->trace, first->trace)).count;
     if (reverse_works)
         PUSH(arena, finding->unless, str_format(arena, "import %s", later));
     finding_fix(arena, finding,
@@ -56,7 +56,7 @@ static void check_pair(Trial trial, const FrameworkResult *first, FrameworkResul
                 NULL);
 }
 
-static bool loads_its_libraries(const FrameworkResult *result) {
+static bool loads_its_libraries(const ComponentResult *result) {
     EACH (finding, result->findings) {
         if (diagnose_depends_on_search(*finding) && (*finding)->effect.verdict != VERDICT_GPU)
             return false;
@@ -64,9 +64,9 @@ static bool loads_its_libraries(const FrameworkResult *result) {
     return result->trace->reaches_driver;
 }
 
-void order_check(Trial trial, TargetResult *result) {
-    EACH (second, result->frameworks) {
-        EACH (first, result->frameworks) {
+void order_check(const Trial *trial, TargetResult *result) {
+    EACH (second, result->components) {
+        EACH (first, result->components) {
             if (first != second && loads_its_libraries(first) && loads_its_libraries(second) &&
                 compete(first->trace, second->trace))
                 check_pair(trial, first, second);

@@ -5,6 +5,6 @@
 #include "check/verdict.h"
 
 // Adds a warning to each framework that another one, used first, would break.
-void order_check(Trial trial, TargetResult *result);
+void order_check(const Trial *trial, TargetResult *result);
 
 #endif

@@ -54,22 +54,37 @@ Process *verdict_start_process(const Survey *survey) {
     return process;
 }
 
-static const Trace *replay(Trial trial, const char *provider, Scenario scenario) {
-    return framework_replay(trial.survey, verdict_start_process(trial.survey), trial.framework,
-                            provider, scenario);
+Program trial_program_for(const Trial *trial, const CheckRequest *request,
+                          const Component *component, const char *provider) {
+    Arena *arena = trial->survey->arena;
+    Program program = {0};
+    if (request->import_first)
+        program_import(arena, &program,
+                       component_named(arena, trial->components, request->import_first),
+                       request->preload);
+    program_import(arena, &program, component, request->preload);
+    bool has_provider = strings_contain(recipe_providers(arena, component->recipe), provider);
+    program_use(arena, &program, component, has_provider ? provider : NULL);
+    return program;
 }
 
-static FrameworkResult judge(Trial trial, const Trace *trace) {
-    FrameworkResult result = {0};
-    result.trace = trial.facts.trace = trace;
-    result.findings = diagnose_trace(&trial.facts);
+const Trace *trial_replay(const Trial *trial, Program program) {
+    return program_replay(trial->survey, trial->components, verdict_start_process(trial->survey),
+                          program);
+}
+
+static ComponentResult judge(const Trial *trial, const Trace *trace) {
+    ComponentResult result = {trace};
+    Facts facts = trial->facts;
+    facts.trace = trace;
+    result.findings = diagnose_trace(&facts);
     result.verdict = findings_effect(result.findings).verdict;
-    result.minimum_driver = diagnose_minimum_driver(&trial.facts);
+    result.minimum_driver = diagnose_minimum_driver(&facts);
     return result;
 }
 
-FrameworkResult trial_run(Trial trial, const char *provider, Scenario scenario) {
-    return judge(trial, replay(trial, provider, scenario));
+ComponentResult trial_run(const Trial *trial, Program program) {
+    return judge(trial, trial_replay(trial, program));
 }
 
 static bool loses_gpu(const Finding *finding) {
@@ -86,41 +101,49 @@ static bool is_avoided(const Finding *finding, Findings before, Findings after) 
     return true;
 }
 
-static void try_statement(Trial trial, FrameworkResult *result, Scenario scenario,
+// `changed` is the request for the program that has the statement.
+static void try_statement(const Trial *trial, ComponentResult *result, const CheckRequest *changed,
                           const char *statement) {
-    Findings after = trial_run(trial, result->trace->provider, scenario).findings;
+    const Trace *trace = result->trace;
+    Findings after =
+        trial_run(trial, trial_program_for(trial, changed, trace->component, trace->provider))
+            .findings;
     EACH (entry, result->findings) {
         Finding *finding = *entry;
         if (diagnose_depends_on_search(finding) && loses_gpu(finding) &&
             is_avoided(finding, result->findings, after)) {
-            PUSH(trial.survey->arena, finding->unless, statement);
+            PUSH(trial->survey->arena, finding->unless, statement);
             finding->level = LEVEL_WARNING;
         }
     }
 }
 
-static void try_statements(Trial trial, FrameworkResult *result, Scenario given) {
+static void try_statements(const Trial *trial, ComponentResult *result,
+                           const CheckRequest *request) {
+    const Component *component = result->trace->component;
     bool avoidable = false;
     EACH (finding, result->findings)
         avoidable |= diagnose_depends_on_search(*finding) && loses_gpu(*finding);
-    if (!avoidable || !trial.survey->python)
+    if (!avoidable || !trial->survey->python)
         return;
-    if (trial.framework->preload && !given.preload)
-        try_statement(trial, result, (Scenario){given.imported_first, true},
-                      trial.framework->preload);
-    Frameworks all = frameworks_all();
-    for (size_t i = 0; !given.imported_first && i < all.count; i++) {
-        const Framework *other = all.items[i];
-        if (other != trial.framework && other->lends_libraries &&
-            framework_is_installed(trial.survey, other))
-            try_statement(trial, result, (Scenario){other, given.preload},
-                          str_format(trial.survey->arena, "import %s", other->module));
+    if (component->recipe->preload && !request->preload) {
+        CheckRequest changed = *request;
+        changed.preload = true;
+        try_statement(trial, result, &changed, component->recipe->preload);
+    }
+    EACH (other, trial->components) {
+        if (request->import_first || *other == component || !(*other)->recipe->lends_libraries)
+            continue;
+        CheckRequest changed = *request;
+        changed.import_first = (*other)->name;
+        try_statement(trial, result, &changed,
+                      str_format(trial->survey->arena, "import %s", (*other)->module));
     }
 }
 
 // What only a provider that nobody asked for lacks is one note.
-static void note_other_provider(Arena *arena, FrameworkResult *result,
-                                const FrameworkResult *other) {
+static void note_other_provider(Arena *arena, ComponentResult *result,
+                                const ComponentResult *other) {
     Finding *note = NULL;
     Findings own = result->findings;
     EACH (entry, other->findings) {
@@ -141,27 +164,22 @@ static void note_other_provider(Arena *arena, FrameworkResult *result,
     }
 }
 
-const Trace *verdict_replay(Trial trial, const CheckRequest *request) {
-    Strings providers = framework_providers(trial.survey->arena, trial.framework);
-    const char *asked =
-        strings_contain(providers, request->provider) ? request->provider : providers.items[0];
-    return replay(trial, asked, request->scenario);
-}
-
-FrameworkResult verdict_for(Trial trial, const CheckRequest *request, const Trace *trace) {
-    Arena *arena = trial.survey->arena;
-    Strings providers = framework_providers(arena, trial.framework);
+ComponentResult verdict_for(const Trial *trial, const CheckRequest *request, const Trace *trace) {
+    Arena *arena = trial->survey->arena;
+    Strings providers = recipe_providers(arena, trace->component->recipe);
     const char *asked = trace->provider;
-    FrameworkResult result = judge(trial, trace);
-    try_statements(trial, &result, request->scenario);
+    ComponentResult result = judge(trial, trace);
+    try_statements(trial, &result, request);
     EACH (entry, result.findings) {
         (*entry)->provider = asked;
         if (request->framework && loses_gpu(*entry))
             (*entry)->level = LEVEL_ERROR;
     }
     EACH (name, providers) {
-        FrameworkResult other =
-            str_equal(*name, asked) ? result : trial_run(trial, *name, request->scenario);
+        ComponentResult other =
+            str_equal(*name, asked)
+                ? result
+                : trial_run(trial, trial_program_for(trial, request, trace->component, *name));
         PUSH(arena, result.providers, (ProviderResult){*name, other.verdict});
         if (!str_equal(*name, asked))
             note_other_provider(arena, &result, &other);

@@ -1,23 +1,28 @@
-// One framework in one target: replayed, diagnosed, and tried again with what could fix it.
+// One component in one target: replayed, diagnosed, and tried again with what could fix it.
 #ifndef ONGPU_CHECK_VERDICT_H
 #define ONGPU_CHECK_VERDICT_H
 
 #include "check/check.h"
+#include "program/program.h"
 
+// A target that programs are tried in.
 typedef struct {
     Survey *survey;
-    Facts facts; // all but the usage
-    const Framework *framework;
+    Components components;
+    Facts facts; // all but the trace
 } Trial;
 
 // The target's process, before it imports anything.
 Process *verdict_start_process(const Survey *survey);
 // The interpreter that really runs, with the DLL folders that it registers.
 Process *verdict_start_windows_python(const Survey *survey, LoaderSetup setup);
+// The program that uses only this component, as the request says that it is written.
+Program trial_program_for(const Trial *trial, const CheckRequest *request,
+                          const Component *component, const char *provider);
+// A replay in a fresh process, which needs none of the facts.
+const Trace *trial_replay(const Trial *trial, Program program);
 // One replay, with its findings as they come.
-FrameworkResult trial_run(Trial trial, const char *provider, Scenario scenario);
-// The replay that the request asks for, which needs none of the facts.
-const Trace *verdict_replay(Trial trial, const CheckRequest *request);
-FrameworkResult verdict_for(Trial trial, const CheckRequest *request, const Trace *trace);
+ComponentResult trial_run(const Trial *trial, Program program);
+ComponentResult verdict_for(const Trial *trial, const CheckRequest *request, const Trace *trace);
 
 #endif

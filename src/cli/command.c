@@ -2,6 +2,7 @@
 
 #include "catalog/gpus.h"
 #include "os/locale.h"
+#include "recipes/recipes.h"
 #include "report/json.h"
 
 const Command *const COMMANDS[] = {
@@ -85,37 +86,37 @@ static const char *read_assumption(const Invocation *invocation, Assumption *ass
     return NULL;
 }
 
+// Any package may be meant, so only the target can tell a wrong name from an absent one.
 static const char *read_framework(const Invocation *invocation, const char *option,
-                                  const Framework **framework) {
+                                  const char **name) {
+    static const char ALLOWED[] = "abcdefghijklmnopqrstuvwxyz0123456789-";
     Arena *arena = invocation->arena;
-    const char *name = option_value(&invocation->arguments, option);
-    *framework = framework_named(name);
-    if (!name || *framework)
+    const char *given = option_value(&invocation->arguments, option);
+    if (!given)
         return NULL;
-    Strings names = {0};
-    Frameworks all = frameworks_all();
-    for (size_t i = 0; i < all.count; i++)
-        PUSH(arena, names, all.items[i]->name);
-    return SAY(arena, MSG_BAD_CHOICE, option, name, text_list(arena, names));
+    const Recipe *recipe = recipe_named(arena, given);
+    *name = recipe ? recipe->name : package_normal_name(arena, given);
+    return **name && !(*name)[strspn(*name, ALLOWED)]
+               ? NULL
+               : SAY(arena, MSG_BAD_PACKAGE_NAME, option, given);
 }
 
 static const char *read_provider(const Invocation *invocation, CheckRequest *request) {
     Arena *arena = invocation->arena;
     request->provider = str_lower(arena, option_value(&invocation->arguments, "provider"));
-    Strings known =
-        framework_providers(arena, request->framework ? request->framework : &ONNXRUNTIME);
+    Strings known = recipe_providers(
+        arena, request->framework ? recipe_named(arena, request->framework) : &ONNXRUNTIME);
     if (request->provider && !strings_contain(known, request->provider))
         return SAY(arena, MSG_BAD_CHOICE, "provider", request->provider, text_list(arena, known));
     return NULL;
 }
 
 const char *read_check_options(const Invocation *invocation, CheckRequest *request) {
-    request->scenario.preload = option_given(&invocation->arguments, "preload");
+    request->preload = option_given(&invocation->arguments, "preload");
     const char *error = read_session_options(invocation, &request->session);
     error = error ? error : read_assumption(invocation, &request->assumption);
     error = error ? error : read_framework(invocation, "framework", &request->framework);
-    error = error ? error
-                  : read_framework(invocation, "import-first", &request->scenario.imported_first);
+    error = error ? error : read_framework(invocation, "import-first", &request->import_first);
     return error ? error : read_provider(invocation, request);
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/help_page.h"
+#include "recipes/recipes.h"
 
 // ongpu's own parts use these; they are no options for users.
 static const char INTERNAL_OPTIONS[] = "worker complete caller-pid";
@@ -25,7 +26,7 @@ static void offer_words(Offers *offers, const char *prefix, Strings words) {
 
 static Strings framework_names(Arena *arena) {
     Strings names = {0};
-    Frameworks all = frameworks_all();
+    Recipes all = recipes_all();
     for (size_t i = 0; i < all.count; i++)
         PUSH(arena, names, all.items[i]->name);
     return names;
@@ -37,7 +38,7 @@ static Strings values_of(Arena *arena, const char *option) {
     if (str_equal(option, "--framework") || str_equal(option, "--import-first"))
         return framework_names(arena);
     if (str_equal(option, "--provider"))
-        return framework_providers(arena, &ONNXRUNTIME);
+        return recipe_providers(arena, &ONNXRUNTIME);
     return str_words(arena, str_equal(option, "--prefer") ? "keep upgrade" : NULL, " ");
 }
 

@@ -30,7 +30,7 @@ static const char *read_request(const Invocation *invocation, VerifyRequest *req
     if (check->targets.count > 1)
         return text_of(MSG_VERIFY_ONE_TARGET);
     if (request->prefix && (check->targets.count || check->framework || check->provider ||
-                            check->scenario.imported_first || check->scenario.preload))
+                            check->import_first || check->preload))
         return text_of(MSG_VERIFY_PREFIX_ALONE);
     return read_limit(invocation, request);
 }

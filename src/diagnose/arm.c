@@ -139,7 +139,7 @@ static void complete_advice(const Facts *facts, Finding *finding) {
         finding_evidence(arena, finding, text_of(MSG_CODE_ONLY_FOR_JETSON));
     bool wants_build =
         own_code || finding->code == CODE_CPU_ONLY_PACKAGE || finding->code == CODE_DRIVER_TOO_OLD;
-    if (!wants_build || finding->fix.other_build || !facts->python || !trace->framework)
+    if (!wants_build || finding->fix.other_build || !facts->python || !trace->component)
         return;
     finding->fix.lines.count = own_code ? 0 : finding->fix.lines.count;
     if (finding->code != CODE_DRIVER_TOO_OLD || (facts->host && facts->host->jetson_release))

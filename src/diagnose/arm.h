@@ -7,7 +7,7 @@
 
 // True for an aarch64 Linux target, and for any on a Jetson.
 bool arm_applies(const Facts *facts);
-// As framework_build, for this machine.
+// As recipe_build, for this machine.
 const Build *arm_build(const Facts *facts, int cuda_major);
 // Says what to do where no published build fits.
 void arm_advise_own_build(const Facts *facts, Finding *finding);

@@ -57,15 +57,15 @@ static bool fits(const Facts *facts, const ArmBuild *build) {
 
 const Build *arm_build(const Facts *facts, int cuda_major) {
     const Trace *trace = facts->trace;
-    if (!trace->framework)
+    if (!trace->component)
         return NULL;
     // conda-forge has builds of its own for servers, and its solver knows which.
-    if (trace->from_conda && trace->framework->conda_build)
+    if (trace->from_conda && trace->component->recipe->conda_build)
         return facts->host && facts->host->jetson_release
                    ? NULL
-                   : framework_build(trace->framework, cuda_major, oldest_visible_sm(facts));
+                   : recipe_build(trace->component->recipe, cuda_major, oldest_visible_sm(facts));
     for (size_t i = 0; i < COUNT_OF(BUILDS); i++) {
-        if (str_equal(BUILDS[i].framework, trace->framework->name) &&
+        if (str_equal(BUILDS[i].framework, trace->component->name) &&
             BUILDS[i].cuda_major == cuda_major && fits(facts, &BUILDS[i]))
             return arena_copy(facts->arena, &(Build){cuda_major, BUILDS[i].pip}, sizeof(Build));
     }
@@ -75,7 +75,7 @@ const Build *arm_build(const Facts *facts, int cuda_major) {
 void arm_advise_own_build(const Facts *facts, Finding *finding) {
     Arena *arena = facts->arena;
     const Host *host = facts->host;
-    const char *name = facts->trace->framework->name;
+    const char *name = facts->trace->component->name;
     bool jetson = host && host->jetson_release;
     if (jetson && str_equal(name, "tensorrt")) {
         finding_fix(arena, finding, text_of(MSG_FIX_JETPACK_TENSORRT),

@@ -38,7 +38,7 @@ static void rule_cpu_only(const Facts *facts, Findings *findings) {
     Finding *finding =
         finding_add(arena, findings, CODE_CPU_ONLY_PACKAGE, (Effect){STAGE_LOAD, VERDICT_CPU_ONLY},
                     SAY(arena, MSG_CPU_ONLY, trace->title));
-    finding_subject(arena, finding, trace->package ? trace->package->name : trace->framework->name);
+    finding_subject(arena, finding, trace->package ? trace->package->name : trace->component->name);
     finding_evidence(arena, finding, trace->cpu_only);
     EACH (copy, facts->inventory) {
         if (so_has_stem(path_name((*copy)->path), "libcudart") &&
@@ -95,7 +95,7 @@ Findings diagnose_trace(const Facts *facts) {
         rule_cxx_runtime_dll(facts, &findings);
     }
     EACH (finding, findings) {
-        if (facts->python && facts->trace->framework && diagnose_depends_on_search(*finding))
+        if (facts->python && facts->trace->component && diagnose_depends_on_search(*finding))
             weigh_startup_hooks(facts, *finding);
     }
     if (facts->host && facts->trace->reaches_driver) {

@@ -59,7 +59,7 @@ void fix_make_loadable(const Facts *facts, Finding *finding, Message advice, Str
     const char *text = advice ? text_of(advice) : NULL;
     if (!facts->windows)
         finding_fix(arena, finding, text, command_prepend_library_path(arena, folders));
-    else if (facts->python && facts->trace->framework)
+    else if (facts->python && facts->trace->component)
         finding_fix(arena, finding, advice ? text_of(MSG_FIX_LOAD_FIRST) : NULL,
                     command_ongpu_fix(arena, facts->python));
     else
@@ -280,7 +280,7 @@ void fix_replace(const Facts *facts, Finding *finding, const UsedLibrary *used, 
 static void advise_for_windows(const Facts *facts, Finding *finding, const Build *build,
                                PackageChange change) {
     Arena *arena = facts->arena;
-    const Framework *framework = facts->trace->framework;
+    const Recipe *framework = facts->trace->component->recipe;
     const char *command = NULL;
     if (framework->windows_index) {
         change.specs.items[0] = framework->module;
@@ -298,8 +298,8 @@ bool fix_other_build(const Facts *facts, Finding *finding, Message advice, int c
     Arena *arena = facts->arena;
     const Trace *trace = facts->trace;
     const Build *build = arm_applies(facts) ? arm_build(facts, cuda_major)
-                                            : framework_build(trace->framework, cuda_major,
-                                                              oldest_visible_sm(facts));
+                                            : recipe_build(trace->component->recipe, cuda_major,
+                                                           oldest_visible_sm(facts));
     if (!build || !facts->python || !machine_runs_cuda(facts, cuda_major))
         return false;
     PackageChange change = {.specs = str_words(arena, build->pip, " ")};
@@ -313,13 +313,13 @@ bool fix_other_build(const Facts *facts, Finding *finding, Message advice, int c
         }
     }
 
-    if (facts->windows && trace->framework->windows_advice) {
+    if (facts->windows && trace->component->recipe->windows_advice) {
         advise_for_windows(facts, finding, build, change);
         return true;
     }
-    if (trace->from_conda && trace->framework->conda_build) {
-        const char *specs =
-            str_format(arena, "%s cuda-version=%d", trace->framework->conda_build, cuda_major);
+    if (trace->from_conda && trace->component->recipe->conda_build) {
+        const char *specs = str_format(arena, "%s cuda-version=%d",
+                                       trace->component->recipe->conda_build, cuda_major);
         change = (PackageChange){true, .specs = str_words(arena, specs, " ")};
     }
     finding_fix(arena, finding, SAY(arena, advice, str_number(arena, cuda_major)),

@@ -140,7 +140,7 @@ void jetson_advise_libraries(const Facts *facts, Finding *finding, Strings sonam
         finding_evidence(
             arena, finding,
             SAY(arena, MSG_JETPACK_HOLDS, title, jetpack->cuda, jetpack->cudnn, jetpack->tensorrt));
-    if (of_other_jetpack && facts->trace->framework && facts->python)
+    if (of_other_jetpack && facts->trace->component && facts->python)
         arm_advise_own_build(facts, finding);
     else if (others.count)
         finding_fix(arena, finding,

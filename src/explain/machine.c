@@ -90,8 +90,8 @@ static const Candidate *accounted_for(Arena *arena, const Host *host, const Find
 }
 
 static bool has_framework_of(const TargetResult *target, const LogFacts *facts) {
-    EACH (framework, target->frameworks) {
-        if (strings_contain(facts->frameworks, framework->trace->framework->name))
+    EACH (framework, target->components) {
+        if (strings_contain(facts->frameworks, framework->trace->component->name))
             return true;
     }
     return !facts->frameworks.count;

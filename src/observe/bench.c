@@ -2,6 +2,7 @@
 
 #include "observe/bench/child.h"
 #include "observe/guard/cause.h"
+#include "recipes/recipes.h"
 
 // TF32 and half precision keep ten bits, and errors grow from layer to layer.
 static const double TOLERANCE = 2e-2;
@@ -72,8 +73,7 @@ static const char *resolve(Arena *arena, const BenchRequest *request, Target *ta
     if (target->error)
         return target->error;
     if (!target->python ||
-        !framework_is_installed(session_survey(session, target->python, target->program),
-                                &ONNXRUNTIME))
+        !recipe_find(session_survey(session, target->python, target->program), &ONNXRUNTIME))
         return SAY(arena, MSG_BENCH_NO_RUNTIME, target->path);
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include "observe/guard/cause.h"
 #include "observe/ps_state.h"
 #include "os/processes.h"
+#include "recipes/recipes.h"
 
 static Strings frameworks_in(Arena *arena, Strings code) {
     Strings names = {0};

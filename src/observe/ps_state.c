@@ -2,6 +2,7 @@
 
 #include "observe/guard/cause.h"
 #include "os/processes.h"
+#include "recipes/recipes.h"
 
 enum { SETTLE_MILLISECONDS = 2000 };
 

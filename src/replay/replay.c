@@ -213,7 +213,7 @@ static void report_absent_extension(Replay *replay, const char *path, Effect eff
     Finding *finding = finding_add(
         arena, &trace->findings, CODE_PACKAGE_CONFLICT, effect,
         SAY(arena, MSG_EXTENSION_ABSENT, trace->title, version_text(arena, python->version)));
-    finding_subject(arena, finding, trace->package ? trace->package->name : trace->framework->name);
+    finding_subject(arena, finding, trace->package ? trace->package->name : trace->component->name);
     finding_evidence(arena, finding, SAY(arena, MSG_EXTENSION_ABSENT_EVIDENCE, path));
     if (trace->package)
         finding_fix_reinstall(arena, finding, text_of(MSG_FIX_REINSTALL), python, trace->package);
@@ -258,7 +258,7 @@ void replay_import_hook(Replay *replay, const char *folder) {
     if (!hook ||
         source_info(survey->source, path_join(arena, site, hook->stamp)).size != hook->stamp_size)
         return;
-    if (str_equal(hook->module, replay->trace->framework->module))
+    if (str_equal(hook->module, replay->trace->component->module))
         replay->trace->hook = hook;
     EACH (library, hook->libraries) {
         if (!process_find(replay->process, library->soname))
@@ -270,7 +270,7 @@ void replay_set_version(Replay *replay, const char *version) {
     Trace *trace = replay->trace;
     if (version) {
         trace->version = version;
-        trace->title = SAY(replay->arena, MSG_NAME_AND_VERSION, trace->framework->name, version);
+        trace->title = SAY(replay->arena, MSG_NAME_AND_VERSION, trace->component->name, version);
     }
 }
 

@@ -9,9 +9,10 @@ typedef struct {
     Arena *arena;
     Survey *survey;
     Process *process;
-    Trace *trace;
-    bool preload; // the program calls the framework's own preloading function
-    Map refused;  // on Windows, the paths of DLLs that were tried and did not load, by name
+    Trace *trace;          // of the component whose code runs
+    Components components; // all that the target has
+    Traces traces;         // of those that the process has imported
+    Map refused; // on Windows, the paths of DLLs that were tried and did not load, by name
 } Replay;
 
 #define IMPORT_FAILS ((Effect){STAGE_IMPORT, VERDICT_FAILS})
@@ -19,6 +20,9 @@ typedef struct {
 
 // Recipes name libraries by their SONAMEs. For a Windows target the verbs ask for the DLL instead,
 // and a load by replay_ctypes follows that Python's rules for finding DLLs.
+
+// Imports a component, unless the process has it already.
+Trace *replay_component(Replay *replay, const Component *component);
 
 // Notes a load's libraries, and its problems as faults with this effect.
 void replay_record(Replay *replay, const Load *load, Effect effect);

@@ -1,13 +1,12 @@
-// The facts about one framework in one process: what it loads, and how it reacts to each fault.
+// The facts about one component in one process: what it loads, and how it reacts to each fault.
 #ifndef ONGPU_REPLAY_TRACE_H
 #define ONGPU_REPLAY_TRACE_H
 
 #include "binary/fatbin.h"
+#include "components/component.h"
 #include "finding/finding.h"
 #include "inventory/library.h"
 #include "loader/search.h"
-
-typedef struct Framework Framework;
 
 // One of NVIDIA's libraries that the framework asks for.
 typedef struct {
@@ -36,7 +35,8 @@ typedef struct {
 } Requirement;
 
 typedef struct {
-    const Framework *framework; // NULL for `why`
+    const Component *component; // NULL for `why`
+    bool usable;                // its import got far enough for it to ask for the GPU
     const char *provider;
     const char *title; // "onnxruntime 1.22.0"
     const char *version, *folder;
@@ -69,6 +69,8 @@ typedef struct {
     const char *code_file;
     bool skips_older_gpus; // it acts as if a GPU older than its code were not there
 } Trace;
+
+typedef LIST(Trace *) Traces;
 
 // The first library of that family that the framework gets, or NULL.
 const UsedLibrary *trace_library(const Trace *trace, const char *family_title);

@@ -138,7 +138,7 @@ static void print_setup(const Printer *printer, const Setup *setup, const Python
 
 void print_inventory(const Printer *printer, const TargetResult *result) {
     Arena *arena = printer->arena;
-    EACH (framework, result->frameworks)
+    EACH (framework, result->components)
         print_usage(printer, framework->trace);
     Libraries installations = inventory_installations(arena, result->inventory);
     Libraries companions = inventory_companions(arena, result->inventory);

@@ -35,10 +35,10 @@ static json_t *to_json_libraries(Arena *arena, const Trace *trace) {
 }
 
 static json_t *to_json_framework(Arena *arena, const Target *target,
-                                 const FrameworkResult *result) {
+                                 const ComponentResult *result) {
     const Trace *trace = result->trace;
     json_t *object = json_object(), *providers = json_array();
-    put_text(arena, object, "name", trace->framework->name);
+    put_text(arena, object, "name", trace->component->name);
     put_text(arena, object, "target", target->path);
     put_text(arena, object, "version", trace->version);
     put_text(arena, object, "verdict", verdict_name(result->verdict));
@@ -113,7 +113,7 @@ json_t *to_json_check(Arena *arena, const CheckResult *result) {
         if (one->target.error)
             continue;
         json_array_append_new(targets, to_json_target(arena, one));
-        EACH (framework, one->frameworks)
+        EACH (framework, one->components)
             json_array_append_new(frameworks, to_json_framework(arena, &one->target, framework));
         document_add_findings(arena, document, one->findings);
     }

@@ -75,7 +75,7 @@ static const char *describe_stack(Arena *arena, const Trace *trace) {
                        : text_of(MSG_WILL_USE_GPU);
 }
 
-static void print_verdict(const Printer *printer, const FrameworkResult *result) {
+static void print_verdict(const Printer *printer, const ComponentResult *result) {
     static const struct {
         Style style;
         Message message;
@@ -138,9 +138,9 @@ void print_check(const Printer *printer, const CheckResult *result) {
             print_host(printer, result->host);
         first = first ? first : one;
         print_check_target(printer, &one->target);
-        if (one->frameworks.count)
+        if (one->components.count)
             print_line(printer, STYLE_PLAIN, "");
-        EACH (framework, one->frameworks)
+        EACH (framework, one->components)
             print_verdict(printer, framework);
         print_new_findings(printer, one, &shown);
         if (printer->verbose)

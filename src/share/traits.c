@@ -183,7 +183,7 @@ static void read_findings(Reading *reading, const json_t *report) {
     }
 }
 
-static void read_setup(Reading *reading, const json_t *setup, const Map *framework_packages) {
+static void read_setup(Reading *reading, const json_t *setup, const Map *recipe_packages) {
     Arena *arena = reading->arena;
     add(reading, TRAIT_SYSTEM, "", field_text(setup, "system"));
     add(reading, TRAIT_KERNEL, "", field_text(setup, "kernel"));
@@ -200,7 +200,7 @@ static void read_setup(Reading *reading, const json_t *setup, const Map *framewo
     JsonItems packages = field_items(arena, setup, "packages");
     EACH (package, packages) {
         const char *name = field_text(*package, "name");
-        if (name && !map_get(framework_packages, name))
+        if (name && !map_get(recipe_packages, name))
             add(reading, TRAIT_PACKAGE, name, field_text(*package, "version"));
     }
 }
@@ -250,14 +250,14 @@ Traits traits_of(Arena *arena, const json_t *report) {
     add(&reading, TRAIT_ERROR, "", field_text(report, "error"));
     read_host(&reading, json_object_get(report, "host"), field_text(setup, "machine"));
     read_findings(&reading, report);
-    Map framework_packages = {0};
+    Map recipe_packages = {0};
     JsonItems frameworks = field_items(arena, report, "frameworks");
     EACH (framework, frameworks) {
         read_framework(&reading, *framework);
         if (field_text(*framework, "package"))
-            map_add(arena, &framework_packages, field_text(*framework, "package"));
+            map_add(arena, &recipe_packages, field_text(*framework, "package"));
     }
-    read_setup(&reading, setup, &framework_packages);
+    read_setup(&reading, setup, &recipe_packages);
     read_target(&reading, target);
     return merge_equal_keys(arena, reading.traits);
 }

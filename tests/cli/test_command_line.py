@@ -34,7 +34,7 @@ def on_terminal(environment, **variables):
         "--gpu",
         "--gpu abacus",
         "--driver 12.4",
-        "--framework abacus",
+        "--framework a,b",
         "--provider abacus",
         "--import-first abacus",
         "--env NAME",

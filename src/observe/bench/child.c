@@ -39,7 +39,7 @@ static const char *encode(Arena *arena, const BenchRequest *request, BenchProvid
         json_object_set_new(shapes, quote_invalid_utf8(arena, shape->name), sizes);
     }
     json_t *object = json_pack("{ss so si sb}", "provider", provider.ort_name, "shapes", shapes,
-                               "runs", request->runs, "preload", request->check.scenario.preload);
+                               "runs", request->runs, "preload", request->check.preload);
     char *text = json_dumps(object, JSON_ENSURE_ASCII);
     const char *copy = str_copy(arena, text);
     free(text);

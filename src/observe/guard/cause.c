@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/utf8.h"
+#include "recipes/recipes.h"
 
 enum { LONGEST_ERROR = 300 };
 
@@ -18,12 +19,12 @@ static Findings faults_of(Arena *arena, const CheckRequest *request) {
 }
 
 Findings cause_find(Arena *arena, CheckRequest request, const char *framework) {
-    request.framework = framework_named(framework);
-    if (framework && !request.framework)
+    request.framework = framework;
+    if (framework && !recipe_named(arena, framework))
         return (Findings){0};
     Findings faults = faults_of(arena, &request);
     if (faults.count && faults.items[0]->code == CODE_FRAMEWORK_MISSING) {
-        request.framework = &NATIVE;
+        request.framework = NATIVE.name;
         request.provider = NULL;
         faults = faults_of(arena, &request);
     }

@@ -2,6 +2,7 @@
 
 #include "observe/guard/cause.h"
 #include "observe/guard/context.h"
+#include "recipes/recipes.h"
 
 static void forget(Sighting *sighting) {
     if (sighting->memory)

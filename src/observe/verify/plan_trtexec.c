@@ -51,7 +51,7 @@ void plan_trtexec(const Setting *setting, const Stacks *stacks, int gpu, Probes 
     Arena *arena = setting->arena;
     EACH (stack, stacks->stacks) {
         const UsedLibrary *used = stack_library(arena, stack, "libnvinfer");
-        if (!used || !used->library || (stack->framework && stack->trace->framework->module))
+        if (!used || !used->library || (stack->framework && stack->trace->component->module))
             continue;
         Probe *probe = probe_add(setting, probes, KIND_PROGRAM, "trtexec",
                                  SAY(arena, MSG_VERIFY_TRTEXEC, used->library->version_text));

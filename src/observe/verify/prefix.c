@@ -83,24 +83,24 @@ static const char *find_compiler(const Session *session) {
 typedef struct {
     Strings macros, headers, folders, libraries;
     int cuda_major; // that the products are built for, or 0
-} Recipe;
+} Compilation;
 
-static void link_to(const Source *source, Recipe *recipe, const Library *library,
+static void link_to(const Source *source, Compilation *compilation, const Library *library,
                     const char *headers) {
     Arena *arena = source->arena;
     const char *name = path_name(library->path), *stem = so_stem(arena, name);
     bool has_link = source_same_file(source, library->path,
                                      str_format(arena, "%s/%s.so", library->folder, stem));
-    strings_add(arena, &recipe->headers, headers);
-    strings_add(arena, &recipe->folders, library->folder);
-    PUSH(arena, recipe->libraries,
+    strings_add(arena, &compilation->headers, headers);
+    strings_add(arena, &compilation->folders, library->folder);
+    PUSH(arena, compilation->libraries,
          has_link ? str_format(arena, "-l%s", stem + strlen("lib"))
                   : str_format(arena, "-l:%s", name));
 }
 
 // Returns the header that a product lacks, or NULL.
 static const char *link_products(const Setting *setting, const Stacks *stacks, Prefix *prefix,
-                                 Recipe *recipe) {
+                                 Compilation *compilation) {
     const Source *source = &setting->session->source;
     for (size_t i = 0; i < COUNT_OF(PRODUCTS); i++) {
         EACH (stack, stacks->stacks) {
@@ -110,11 +110,11 @@ static const char *link_products(const Setting *setting, const Stacks *stacks, P
             const char *headers = headers_beside(source, used->library, PRODUCTS[i].header);
             if (!headers)
                 return PRODUCTS[i].header;
-            link_to(source, recipe, used->library, headers);
-            PUSH(source->arena, recipe->macros, PRODUCTS[i].macro);
+            link_to(source, compilation, used->library, headers);
+            PUSH(source->arena, compilation->macros, PRODUCTS[i].macro);
             PUSH(source->arena, prefix->linked, *used);
-            recipe->cuda_major =
-                recipe->cuda_major ? recipe->cuda_major : used->library->cuda_major;
+            compilation->cuda_major =
+                compilation->cuda_major ? compilation->cuda_major : used->library->cuda_major;
             break;
         }
     }
@@ -122,15 +122,15 @@ static const char *link_products(const Setting *setting, const Stacks *stacks, P
 }
 
 static const char *link_runtime(const Source *source, Libraries inventory, Prefix *prefix,
-                                Recipe *recipe) {
+                                Compilation *compilation) {
     static const char HEADER[] = "cuda_runtime_api.h";
     EACH (entry, inventory) {
         const Library *library = *entry;
         bool fits = str_equal(so_stem(source->arena, path_name(library->path)), "libcudart") &&
-                    (!recipe->cuda_major || recipe->cuda_major == library->cuda_major);
+                    (!compilation->cuda_major || compilation->cuda_major == library->cuda_major);
         const char *headers = fits ? headers_beside(source, library, HEADER) : NULL;
         if (headers) {
-            link_to(source, recipe, library, headers);
+            link_to(source, compilation, library, headers);
             PUSH(source->arena, prefix->linked, (UsedLibrary){path_name(library->path), library});
             return NULL;
         }
@@ -138,17 +138,17 @@ static const char *link_runtime(const Source *source, Libraries inventory, Prefi
     return HEADER;
 }
 
-static Strings flags_of(Arena *arena, const Recipe *recipe) {
+static Strings flags_of(Arena *arena, const Compilation *compilation) {
     Strings flags = {0};
-    EACH (folder, recipe->headers)
+    EACH (folder, compilation->headers)
         PUSH(arena, flags, str_format(arena, "-I%s", *folder));
-    EACH (folder, recipe->folders)
+    EACH (folder, compilation->folders)
         PUSH(arena, flags, str_format(arena, "-L%s", *folder));
     // The older kind of path also serves the libraries' own needs, so no variable has to be set.
     PUSH(arena, flags,
          str_format(arena, "-Wl,--disable-new-dtags,-rpath,%s",
-                    strings_join(arena, recipe->folders, ":")));
-    EACH (library, recipe->libraries)
+                    strings_join(arena, compilation->folders, ":")));
+    EACH (library, compilation->libraries)
         PUSH(arena, flags, *library);
     return flags;
 }
@@ -163,23 +163,24 @@ Probe *prefix_plan_build(const Setting *setting, const Stacks *stacks, Prefix *p
                          Probes *probes) {
     Arena *arena = setting->arena;
     Probe *probe = probe_add(setting, probes, KIND_PROGRAM, "build", text_of(MSG_VERIFY_BUILD));
-    Recipe recipe = {0};
-    const char *absent = link_products(setting, stacks, prefix, &recipe);
-    absent = absent ? absent
-                    : link_runtime(&setting->session->source, stacks->inventory, prefix, &recipe);
+    Compilation compilation = {0};
+    const char *absent = link_products(setting, stacks, prefix, &compilation);
+    absent = absent
+                 ? absent
+                 : link_runtime(&setting->session->source, stacks->inventory, prefix, &compilation);
     prefix->compiler = find_compiler(setting->session);
     if (absent || !prefix->compiler) {
         probe->detail = SAY(arena, MSG_VERIFY_NOT_FOUND, absent ? absent : "cc");
         return probe;
     }
     EACH (folder, prefix->library_folders)
-        strings_add(arena, &recipe.folders, *folder);
-    prefix->flags = flags_of(arena, &recipe);
+        strings_add(arena, &compilation.folders, *folder);
+    prefix->flags = flags_of(arena, &compilation);
     Strings words = str_words(arena, prefix->compiler, " ");
     PUSH(arena, words, scratch_path(setting, "program.c"));
     PUSH(arena, words, "-o");
     PUSH(arena, words, scratch_path(setting, "program"));
-    EACH (macro, recipe.macros)
+    EACH (macro, compilation.macros)
         PUSH(arena, words, *macro);
     EACH (flag, prefix->flags)
         PUSH(arena, words, *flag);

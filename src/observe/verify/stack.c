@@ -32,8 +32,8 @@ Stacks stacks_of_frameworks(Arena *arena, const TargetResult *target) {
     Stacks stacks = {0};
     EACH (finding, target->findings)
         PUSH(arena, stacks.findings, *finding);
-    EACH (one, target->frameworks) {
-        const char *name = one->trace->framework->name;
+    EACH (one, target->components) {
+        const char *name = one->trace->component->name;
         if (one->verdict != VERDICT_CPU_ONLY)
             PUSH(arena, stacks.stacks, (Stack){one->trace, findings_of(arena, target, name), name});
     }
@@ -115,8 +115,8 @@ void stacks_add_reachable(const Setting *setting, const Target *target, Host *ho
     CheckResult check = check_run(arena, &request);
     for (size_t i = 0; i < check.targets.count; i++) {
         const TargetResult *one = &check.targets.items[i];
-        Stack stack = one->frameworks.count
-                          ? (Stack){one->frameworks.items[0].trace, one->findings}
+        Stack stack = one->components.count
+                          ? (Stack){one->components.items[0].trace, one->findings}
                           : damaged_stack(survey, request.targets.items[i], one->target.error);
         EACH (finding, stack.findings)
             *finding = remember(arena, &stacks->findings, *finding);

@@ -4,8 +4,8 @@
 #include "base/shell.h"
 #include "base/variables.h"
 #include "finding/commands.h"
+#include "recipes/recipes.h"
 #include "replay/nvidia.h"
-#include "replay/recipe.h"
 
 // Modules that Chainer imports and that have since been removed from their packages.
 static const struct {
@@ -82,7 +82,7 @@ static void report_cupy_without_cudnn(Replay *replay, const Cupy *cupy) {
     EACH (package, trace->packages)
         PUSH(arena, installed, (*package)->name);
     // cuDNN 8 ends with CUDA 12.
-    const char *build = framework_build(&CHAINER, trace->cuda.part[0] == 11 ? 11 : 12, 0)->pip;
+    const char *build = recipe_build(&CHAINER, trace->cuda.part[0] == 11 ? 11 : 12, 0)->pip;
     PackageChange change = {.remove = installed, .specs = str_words(arena, build, " ")};
     if (cupy->from_conda)
         change = (PackageChange){true, .specs = str_words(arena, "cupy<14 cudnn=8", " ")};
@@ -116,7 +116,7 @@ static bool import(Replay *replay) {
     Trace *trace = replay->trace;
     check_removed_modules(replay);
     // The package that a fix replaces to get another CUDA is CuPy's, never Chainer's.
-    trace->packages = framework_packages(replay->survey, &CUPY);
+    trace->packages = recipe_packages(replay->survey, &CUPY);
     Cupy cupy = cupy_find(replay);
     check_numpy(replay, &cupy);
     if (!cupy.folder) {
@@ -140,7 +140,7 @@ static void use(Replay *replay) {
                          (CudnnUse){FIRST_USE_FAILS, .legacy_api = true});
 }
 
-const Framework CHAINER = {
+const Recipe CHAINER = {
     .name = "chainer",
     .module = "chainer",
     .packages = "chainer",

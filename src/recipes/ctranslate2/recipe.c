@@ -1,8 +1,8 @@
 // CTranslate2 embeds the CUDA runtime and opens cuBLAS by name at the first matrix product. Asked
 // for device="cuda", it raises or aborts where anything is absent; it never falls back.
-#include "replay/recipe.h"
 #include "base/path.h"
 #include "loader/windows.h"
+#include "recipes/recipes.h"
 #include "recipes/windows.h"
 #include "replay/nvidia.h"
 
@@ -188,7 +188,7 @@ static void use(Replay *replay) {
     use_cudnn(replay, core);
 }
 
-const Framework CTRANSLATE2 = {
+const Recipe CTRANSLATE2 = {
     .name = "ctranslate2",
     .module = "ctranslate2",
     .packages = "ctranslate2",

@@ -4,10 +4,10 @@
 
 #include "base/path.h"
 #include "finding/commands.h"
+#include "recipes/recipes.h"
 #include "recipes/windows.h"
 #include "replay/nvidia.h"
 #include "replay/pathfinder.h"
-#include "replay/recipe.h"
 #include "source/settings.h"
 
 // Behind cupy.random, cupy.linalg and sparse matrices.
@@ -34,7 +34,7 @@ Cupy cupy_find(const Replay *replay) {
         return cupy;
     const char *version =
         python_string_in(arena, read_file(replay, &cupy, "_version.py"), "__version__");
-    Packages packages = framework_packages(survey, &CUPY);
+    Packages packages = recipe_packages(survey, &CUPY);
     version = version || !packages.count ? version : packages.items[0]->version;
     cupy.version = version_parse(version);
     cupy.title = version ? SAY(arena, MSG_NAME_AND_VERSION, CUPY.name, version) : CUPY.name;
@@ -74,7 +74,7 @@ Object *cupy_import_backend(Replay *replay, const Cupy *cupy, const char *name, 
 // All distributions unpack into one folder, so the one installed last is the one that runs.
 static const Package *settle_packages(Replay *replay, const Cupy *cupy) {
     Arena *arena = replay->arena;
-    Packages packages = framework_packages(replay->survey, &CUPY);
+    Packages packages = recipe_packages(replay->survey, &CUPY);
     if (packages.count < 2)
         return packages.count ? packages.items[0] : NULL;
     const char *core = extension(replay, cupy, "cupy/_core", "core");
@@ -140,7 +140,7 @@ bool cupy_import(Replay *replay, const Cupy *cupy) {
     Arena *arena = replay->arena;
     Trace *trace = replay->trace;
     const Package *owner = settle_packages(replay, cupy);
-    if (trace->framework == &CUPY)
+    if (trace->component->recipe == &CUPY)
         replay_set_package(replay, owner);
     if (!read_cuda_version(replay, cupy)) {
         finding_add(arena, &trace->findings, CODE_LOADER_UNSUPPORTED,
@@ -214,7 +214,7 @@ static void use(Replay *replay) {
     }
 }
 
-const Framework CUPY = {
+const Recipe CUPY = {
     .name = "cupy",
     .module = "cupy",
     .packages = "cupy cupy-cuda13x cupy-cuda12x cupy-cuda11x cupy-cuda111 cupy-cuda110 "

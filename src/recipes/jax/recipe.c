@@ -1,11 +1,11 @@
 // JAX gets CUDA from a plugin, which it loads at the first operation. A plugin that fails its own
 // test of the libraries is logged and left out, and the program goes on with the CPU.
-#include "replay/recipe.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/variables.h"
 #include "finding/commands.h"
 #include "machine/shims.h"
+#include "recipes/recipes.h"
 #include "replay/nvidia.h"
 #include "source/settings.h"
 
@@ -364,7 +364,7 @@ static void use(Replay *replay) {
         nvidia_use_nvrtc(replay, process_find(replay->process, nvrtc->name), HARMLESS);
 }
 
-const Framework JAX = {
+const Recipe JAX = {
     .name = "jax",
     .module = "jax",
     .packages = "jax",

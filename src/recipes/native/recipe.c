@@ -1,9 +1,9 @@
 // A C, C++ or Rust program or library that uses CUDA, TensorRT or ONNX Runtime directly. Its calls
 // return errors; what it does with them is its own affair, and counts as failing.
-#include "replay/recipe.h"
+#include "recipes/onnxruntime/recipe.h"
 #include "base/path.h"
 #include "catalog/releases.h"
-#include "recipes/onnxruntime/recipe.h"
+#include "recipes/recipes.h"
 #include "replay/nvidia.h"
 
 enum { STRING_SCAN_LIMIT = 16 * 1024 * 1024, COMPILER_SCAN_LIMIT = 64 * 1024 };
@@ -135,4 +135,4 @@ static void use(Replay *replay) {
                         builds ? FIRST_USE_FAILS : HARMLESS);
 }
 
-const Framework NATIVE = {.name = "native", .import = import, .use = use};
+const Recipe NATIVE = {.name = "native", .import = import, .use = use};

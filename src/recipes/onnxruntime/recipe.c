@@ -7,8 +7,8 @@
 #include "base/variables.h"
 #include "binary/pe.h"
 #include "finding/commands.h"
+#include "recipes/recipes.h"
 #include "replay/nvidia.h"
-#include "replay/recipe.h"
 #include "source/settings.h"
 
 static const char CORE[] = "capi/onnxruntime_pybind11_state";
@@ -234,8 +234,6 @@ static void use_cuda(Replay *replay) {
 
 static void use(Replay *replay) {
     Trace *trace = replay->trace;
-    if (replay->preload)
-        preload_dlls(replay);
     if (str_equal(trace->provider, "tensorrt")) {
         if (!source_exists(replay->survey->source, replay_path(replay, TENSORRT_PROVIDER))) {
             Finding *finding =
@@ -277,7 +275,7 @@ bool onnxruntime_use_from_c(Replay *replay, Object *core) {
     return true;
 }
 
-const Framework ONNXRUNTIME = {
+const Recipe ONNXRUNTIME = {
     .name = "onnxruntime",
     .module = "onnxruntime",
     .packages = "onnxruntime onnxruntime-gpu onnxruntime-training onnxruntime-openvino "
@@ -290,5 +288,6 @@ const Framework ONNXRUNTIME = {
                {12, "onnxruntime-gpu>=1.19,<1.27"},
                {13, "onnxruntime-gpu>=1.28"}},
     .import = import,
+    .run_preload = preload_dlls,
     .use = use,
 };

@@ -1,9 +1,9 @@
 // TensorFlow links to none of NVIDIA's libraries. It opens them all by name when it first lists
 // its devices, and goes on with the CPU, after one log line, where any of them does not load.
-#include "replay/recipe.h"
 #include "base/path.h"
 #include "base/variables.h"
 #include "finding/commands.h"
+#include "recipes/recipes.h"
 #include "recipes/tensorflow/build.h"
 #include "recipes/tensorflow/jit.h"
 #include "replay/nvidia.h"
@@ -213,7 +213,7 @@ static void use(Replay *replay) {
         tensorflow_find_jit_files(replay, &opening.build);
 }
 
-const Framework TENSORFLOW = {
+const Recipe TENSORFLOW = {
     .name = "tensorflow",
     .module = "tensorflow",
     .packages = "tensorflow tensorflow-cpu tensorflow-gpu tf-nightly tf-nightly-cpu tf-nightly-gpu "

@@ -1,7 +1,7 @@
 // TensorRT's Python bindings link its libraries. Those come from the tensorrt_libs wheel, which
 // loads them itself, or from a tarball or deb on the loader's path.
-#include "replay/recipe.h"
 #include "base/path.h"
+#include "recipes/recipes.h"
 #include "recipes/windows.h"
 #include "replay/nvidia.h"
 #include "source/settings.h"
@@ -89,7 +89,7 @@ static void use(Replay *replay) {
     nvidia_use_tensorrt(replay, nvinfer, FIRST_USE_FAILS);
 }
 
-const Framework TENSORRT = {
+const Recipe TENSORRT = {
     .name = "tensorrt",
     .module = "tensorrt",
     .other_modules = "tensorrt_lean tensorrt_dispatch",

@@ -1,8 +1,8 @@
 // PyTorch links its libraries, and finds NVIDIA's wheels through RPATH. It never falls back by
 // itself: asked for "cuda", it works or it raises.
-#include "replay/recipe.h"
 #include "base/path.h"
 #include "base/variables.h"
+#include "recipes/recipes.h"
 #include "recipes/windows.h"
 #include "replay/nvidia.h"
 #include "source/settings.h"
@@ -164,7 +164,7 @@ static void use(Replay *replay) {
         replay_require(replay, kernels, "libcaffe2_nvrtc.so", 0, HARMLESS);
 }
 
-const Framework TORCH = {
+const Recipe TORCH = {
     .name = "torch",
     .module = "torch",
     .packages = "torch",

@@ -19,18 +19,20 @@ static void add_names(Arena *arena, const Trace *trace, Consumer *consumer) {
 }
 
 // Each provider has its own libraries, so each is replayed.
-static void add_framework(Destination *destination, const FrameworkResult *result) {
+static void add_framework(Destination *destination, Components installed,
+                          const ComponentResult *result) {
     Arena *arena = destination->survey->arena;
     const Trace *trace = result->trace;
     if (trace->cpu_only)
         return;
     Consumer consumer = {trace->title, trace->cuda, .files = trace->process->loaded};
     add_names(arena, trace, &consumer);
-    Strings providers = framework_providers(arena, trace->framework);
+    Trial trial = {destination->survey, installed};
+    Strings providers = recipe_providers(arena, trace->component->recipe);
     for (size_t i = 1; i < providers.count; i++)
         add_names(arena,
-                  framework_replay(destination->survey, verdict_start_process(destination->survey),
-                                   trace->framework, providers.items[i], (Scenario){0}),
+                  trial_replay(&trial, trial_program_for(&trial, &(CheckRequest){0},
+                                                         trace->component, providers.items[i])),
                   &consumer);
     if (consumer.cuda.count || consumer.sonames.count)
         PUSH(arena, destination->frameworks, consumer);
@@ -109,8 +111,8 @@ const char *destination_survey(Arena *arena, const CheckRequest *check, const ch
     destination->machine = process->machine;
     destination->in_machine = inventory_survey(destination->survey, process);
     destination->toolkits = runtimes_among(arena, destination->in_machine);
-    EACH (framework, target.frameworks)
-        add_framework(destination, framework);
+    EACH (framework, target.components)
+        add_framework(destination, target.installed, framework);
     add_cupy_pins(destination);
     if (library_folder)
         survey_prefix(destination, library_folder);

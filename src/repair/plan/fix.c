@@ -2,6 +2,7 @@
 
 #include "base/quote.h"
 #include "os/interrupt.h"
+#include "recipes/recipes.h"
 #include "repair/plan/needs.h"
 #include "repair/plan/preload.h"
 
@@ -204,8 +205,8 @@ static const char *first_fault(const TargetResult *target) {
 static bool is_worth_applying(Repair *repair, const TargetResult *staged) {
     const FixRequest *request = repair->draft.request;
     Arena *arena = repair->draft.arena;
-    bool library_asked =
-        repair->presupplied || (request->install && !framework_named(request->install));
+    bool library_asked = repair->presupplied ||
+                         (request->install && !recipe_named(repair->draft.arena, request->install));
     bool other_release = request->install && repair->agreed && !first_fault(staged);
     bool gains = needs_progress(&repair->original, staged) || other_release ||
                  (library_asked && (repair->agreed || repair->presupplied)) ||

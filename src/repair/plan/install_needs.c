@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "diagnose/arm.h"
 #include "diagnose/fixes.h"
+#include "recipes/recipes.h"
 #include "repair/plan/needs.h"
 
 // With no word on the hardware, this CUDA suits the most GPUs and drivers.
@@ -19,9 +20,9 @@ static Majors preferred_majors(const Draft *draft, const TargetResult *target, M
     Majors majors = {0};
     if (draft->before.host->jetpack && draft->before.host->cuda.count)
         PUSH(draft->arena, majors, draft->before.host->cuda.part[0]);
-    EACH (result, target->frameworks) {
+    EACH (result, target->components) {
         if (result->trace->cuda.count &&
-            !str_equal(result->trace->framework->name, draft->request->install))
+            !str_equal(result->trace->component->name, draft->request->install))
             PUSH(draft->arena, majors, result->trace->cuda.part[0]);
     }
     EACH (copy, target->inventory) {
@@ -45,7 +46,7 @@ static const char *exact_release(Arena *arena, const char *spec, const char *ver
 }
 
 // False where the tables put that release with another CUDA. The staged files have the last word.
-static bool is_built_for(Arena *arena, const Framework *framework, int major, const char *version) {
+static bool is_built_for(Arena *arena, const Recipe *framework, int major, const char *version) {
     bool listed = false;
     for (size_t i = 0; i < MOST_BUILDS && framework->builds[i].pip; i++) {
         if (!spec_accepts(arena, str_until(arena, framework->builds[i].pip, " "), version))
@@ -68,13 +69,14 @@ static const char *no_build_fits(const Facts *facts, const char *name, const Fin
 }
 
 static const char *need_framework(const Draft *draft, const TargetResult *target,
-                                  const Framework *framework, Needs *needs) {
+                                  const Recipe *framework, Needs *needs) {
     Arena *arena = draft->arena;
     const char *version = draft->request->install_version;
-    Trace trace = {framework, .title = framework->name,
+    Component absent = {framework->name, framework->module, .recipe = framework};
+    Trace trace = {&absent, .title = framework->name,
                    .from_conda = draft->python->kind == PYTHON_CONDA};
-    EACH (result, target->frameworks) {
-        if (result->trace->framework != framework)
+    EACH (result, target->components) {
+        if (result->trace->component->recipe != framework)
             continue;
         bool right_release = !version || spec_accepts(arena, str_format(arena, "==%s.*", version),
                                                       result->trace->version);
@@ -127,7 +129,7 @@ static const char *need_library(const Draft *draft, const TargetResult *target, 
     Arena *arena = draft->arena;
     const char *version = draft->request->install_version;
     Trace trace = {.title = draft->request->install};
-    EACH (result, target->frameworks) {
+    EACH (result, target->components) {
         EACH (used, result->trace->libraries) {
             if (!trace.cuda.count && str_equal(so_stem(arena, used->name), stem) &&
                 so_version(used->name).count) {
@@ -172,13 +174,13 @@ static const char *need_library(const Draft *draft, const TargetResult *target, 
 const char *needs_of_install(const Draft *draft, const TargetResult *target, Needs *needs) {
     Arena *arena = draft->arena;
     const char *name = draft->request->install;
-    const Framework *framework = framework_named(name);
-    if (framework && framework->module)
+    const Recipe *framework = recipe_named(arena, name);
+    if (framework && framework->builds[0].pip && str_equal(framework->name, name))
         return need_framework(draft, target, framework, needs);
     Strings known = {0};
-    Frameworks all = frameworks_all();
+    Recipes all = recipes_all();
     for (size_t i = 0; i < all.count; i++)
-        strings_add(arena, &known, all.items[i]->module ? all.items[i]->name : NULL);
+        strings_add(arena, &known, all.items[i]->builds[0].pip ? all.items[i]->name : NULL);
     for (size_t i = 0; i < COUNT_OF(LIBRARIES); i++) {
         if (str_equal(name, LIBRARIES[i].name))
             return need_library(draft, target, LIBRARIES[i].stem, LIBRARIES[i].usual_major, needs);

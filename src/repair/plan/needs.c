@@ -37,7 +37,7 @@ static void add_libraries(Arena *arena, Need *need, const Finding *finding) {
         strings_add(arena, &need->change.off_path, *file);
 }
 
-static void add_needs(const Draft *draft, const FrameworkResult *result, bool upgrade,
+static void add_needs(const Draft *draft, const ComponentResult *result, bool upgrade,
                       Needs *needs) {
     Arena *arena = draft->arena;
     Need libraries = {.trace = result->trace}, other_build = libraries;
@@ -100,11 +100,11 @@ static Needs merge_conda_needs(Arena *arena, Needs needs) {
 
 Needs needs_of(const Draft *draft, const TargetResult *target, bool upgrade) {
     const FixRequest *request = draft->request;
-    const Framework *only =
-        request->install ? framework_named(request->install) : request->check.framework;
     Needs needs = {0};
-    EACH (result, target->frameworks) {
-        if (result->trace->framework == only || (!only && !request->install))
+    EACH (result, target->components) {
+        const Component *component = result->trace->component;
+        if (request->install ? component_answers_to(draft->arena, component, request->install)
+                             : check_wants(draft->arena, &request->check, component))
             add_needs(draft, result, upgrade, &needs);
     }
     return merge_conda_needs(draft->arena, needs);
@@ -122,9 +122,9 @@ Resolution need_resolve(const Draft *draft, const Python *python, PackageChange 
     return change.conda ? conda_resolve(draft, change) : pip_resolve(draft, python, change);
 }
 
-static const FrameworkResult *result_for(const TargetResult *target, const Framework *framework) {
-    EACH (result, target->frameworks) {
-        if (result->trace->framework == framework)
+static const ComponentResult *result_for(const TargetResult *target, const Component *component) {
+    EACH (result, target->components) {
+        if (str_equal(result->trace->component->name, component->name))
             return result;
     }
     return NULL;
@@ -137,7 +137,7 @@ typedef struct {
     int warnings;
 } Faults;
 
-static Faults faults_of(const FrameworkResult *result) {
+static Faults faults_of(const ComponentResult *result) {
     Faults faults = {0};
     for (size_t i = result ? result->findings.count : 0; i-- > 0;) {
         const Finding *finding = result->findings.items[i];
@@ -156,8 +156,8 @@ static Faults faults_of(const FrameworkResult *result) {
 const char *needs_harm(Arena *arena, const TargetResult *before, const TargetResult *after) {
     if (after->target.error)
         return after->target.error;
-    EACH (old, before->frameworks) {
-        const FrameworkResult *now = result_for(after, old->trace->framework);
+    EACH (old, before->components) {
+        const ComponentResult *now = result_for(after, old->trace->component);
         if (!now)
             return SAY(arena, MSG_WOULD_REMOVE, old->trace->title);
         Faults was = faults_of(old), is = faults_of(now);
@@ -179,8 +179,8 @@ const char *needs_harm(Arena *arena, const TargetResult *before, const TargetRes
 }
 
 bool needs_progress(const TargetResult *before, const TargetResult *after) {
-    EACH (now, after->frameworks) {
-        const FrameworkResult *old = result_for(before, now->trace->framework);
+    EACH (now, after->components) {
+        const ComponentResult *old = result_for(before, now->trace->component);
         Faults was = faults_of(old), is = faults_of(now);
         bool gained = old ? was.of_files || (was.of_fit && !is.of_fit) || is.warnings < was.warnings
                           : !is.of_fit;

@@ -21,7 +21,7 @@ ImportHook preload_start_hook(const Draft *draft, const Trace *trace) {
     stamp = stamp ? source_tidy_path(&source, stamp) : NULL;
     if (!path_within(stamp, site))
         stamp = path_join(arena, trace->folder, "__init__.py");
-    ImportHook hook = {trace->framework->module, stamp + strlen(site) + 1,
+    ImportHook hook = {trace->component->module, stamp + strlen(site) + 1,
                        source_info(&source, stamp).size, .windows = draft->python->windows};
     for (size_t i = 0; trace->hook && i < trace->hook->libraries.count; i++) {
         HookLibrary library = trace->hook->libraries.items[i];
@@ -126,7 +126,7 @@ static Libraries in_load_order(Arena *arena, const TargetResult *target, const T
 }
 
 // Returns whether the hook has changed.
-static bool extend_hook(Draft *draft, const TargetResult *target, const FrameworkResult *result) {
+static bool extend_hook(Draft *draft, const TargetResult *target, const ComponentResult *result) {
     Arena *arena = draft->arena;
     const Trace *trace = result->trace;
     Libraries chosen = {0};
@@ -155,7 +155,7 @@ static bool extend_hook(Draft *draft, const TargetResult *target, const Framewor
     return true;
 }
 
-static bool remove_false_links(Draft *draft, const FrameworkResult *result, Strings *links) {
+static bool remove_false_links(Draft *draft, const ComponentResult *result, Strings *links) {
     size_t before = links->count;
     EACH (finding, result->findings) {
         EACH (link, (*finding)->fix.false_links) {
@@ -167,13 +167,12 @@ static bool remove_false_links(Draft *draft, const FrameworkResult *result, Stri
 }
 
 TargetResult preload_plan(Draft *draft, Strings *links) {
-    const Framework *only = draft->request->check.framework;
     draft->hooks = (ImportHooks){0};
     TargetResult target = draft_check(draft);
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         bool changed = false;
-        EACH (result, target.frameworks) {
-            if (!only || result->trace->framework == only)
+        EACH (result, target.components) {
+            if (check_wants(draft->arena, &draft->request->check, result->trace->component))
                 changed |=
                     remove_false_links(draft, result, links) || extend_hook(draft, &target, result);
         }

@@ -72,7 +72,7 @@ static void foresee_hook(Writer *writer, const Need *need) {
     }
     ImportHook *hook = NULL;
     EACH (planned, draft->hooks)
-        hook = str_equal(planned->module, need->trace->framework->module) ? planned : hook;
+        hook = str_equal(planned->module, need->trace->component->module) ? planned : hook;
     if (!hook && need->change.off_path.count) {
         PUSH(arena, draft->hooks, preload_start_hook(draft, need->trace));
         hook = &draft->hooks.items[draft->hooks.count - 1];

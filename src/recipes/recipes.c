@@ -1,0 +1,21 @@
+#include "recipes/recipes.h"
+
+static const Recipe *const RECIPES[] = {
+#define RECIPE(name) &(name),
+#include "recipes/list.def"
+#undef RECIPE
+};
+
+Recipes recipes_all(void) {
+    return (Recipes){RECIPES, COUNT_OF(RECIPES)};
+}
+
+const Recipe *recipe_named(Arena *arena, const char *name) {
+    name = name ? package_normal_name(arena, name) : NULL;
+    for (size_t i = 0; name && i < COUNT_OF(RECIPES); i++) {
+        if (str_equal(RECIPES[i]->name, name) ||
+            strings_contain(str_words(arena, RECIPES[i]->packages, " "), name))
+            return RECIPES[i];
+    }
+    return NULL;
+}
