@@ -44,6 +44,7 @@ target_compile_definitions(ongpu_core PUBLIC _GNU_SOURCE ONGPU_VERSION="${PROJEC
 
 include(cmake/libraries.cmake)
 include(cmake/embed.cmake)
+include(cmake/recipes.cmake)
 include(cmake/verify.cmake)
 include(cmake/shells.cmake)
 ongpu_embed(BENCH_PROGRAM src/observe/bench/measure.py)

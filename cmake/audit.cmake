@@ -3,7 +3,7 @@
 file(GLOB AUDIT_SOURCES CONFIGURE_DEPENDS src/observe/guard/audit/*.c)
 add_library(ongpu_audit MODULE ${AUDIT_SOURCES})
 set_target_properties(ongpu_audit PROPERTIES C_VISIBILITY_PRESET hidden)
-target_include_directories(ongpu_audit PRIVATE src)
+target_include_directories(ongpu_audit PRIVATE src ${PROJECT_BINARY_DIR})
 target_compile_definitions(ongpu_audit PRIVATE _GNU_SOURCE)
 target_compile_options(ongpu_audit PRIVATE -O2 -ffreestanding -fno-stack-protector
                        -fno-sanitize=all -U_FORTIFY_SOURCE)

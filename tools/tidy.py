@@ -14,16 +14,22 @@ from pathlib import Path
 
 PASSED = Path(os.environ["ONGPU_CACHE"]) / "tidy"
 SETTINGS = [Path(".clang-tidy"), Path("CMakeLists.txt"), *sorted(Path("cmake").glob("*.cmake"))]
+GATHERED = "generated/recipes/"  # see cmake/recipes.cmake
 INCLUDE = re.compile(rb'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 
 
 @cache
 def included_by(file: Path) -> list[Path]:
     names = (name.decode() for name in INCLUDE.findall(file.read_bytes()))
-    places = (folder / name for name in names for folder in (file.parent, Path("src")))
+    paths = []
+    for name in names:
+        if name.startswith(GATHERED):
+            paths += sorted(Path("src/recipes").glob(f"*/{name.removeprefix(GATHERED)}"))
+        else:
+            paths += [file.parent / name, Path("src", name)]
     # To all but text/, the messages are only a list of names.
     tables = () if file.is_relative_to("src/text") and file.suffix != ".h" else ("en", "ja")
-    return [path for path in places if path.is_file() and path.parent.name not in tables]
+    return [path for path in paths if path.is_file() and path.parent.name not in tables]
 
 
 def fingerprint(file: Path, command: bytes) -> str:

@@ -102,7 +102,8 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
     }
     const Process *process = verdict_start_process(survey);
 
-    result.setup = request->wants_setup ? setup_survey(survey, process) : NULL;
+    result.setup =
+        request->wants_setup ? setup_survey(survey, process, recipes_names(arena)) : NULL;
     LIST(const Trace *) traces = {0};
     EACH (component, trial.components) {
         if (!check_wants(arena, request, *component))

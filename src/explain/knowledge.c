@@ -13,7 +13,7 @@ static const Symptom SYMPTOMS[] = {
 };
 
 static const Row ROWS[] = {
-#define ROW(...) {.framework = FRAMEWORK_OF_TABLE, __VA_ARGS__},
+#define ROW(...) {.framework = RECIPE_NAME, __VA_ARGS__},
 #define SAYS(name, ...) ROW(.symptom = SYMPTOM_##name, .pattern = __VA_ARGS__)
 #define DETAIL(name, text) SAYS(name, (text), .detail = true)
 #define GUESS(name, ...) SAYS(name, __VA_ARGS__, .guess = true)

@@ -22,12 +22,20 @@ static const char *fold(Arena *arena, const char *text) {
     return key;
 }
 
-static const char *expand_words(const char *text) {
-    for (size_t i = 0; i < COUNT_OF(WORDS) && *text == '@'; i++) {
-        if (str_equal(WORDS[i].name, text + 1))
-            return WORDS[i].choices;
+static Strings expand_words(Arena *arena, const char *text) {
+    Strings written = str_split(arena, text, "|"), choices = {0};
+    EACH (choice, written) {
+        if (**choice != '@')
+            PUSH(arena, choices, *choice);
+        for (size_t i = 0; **choice == '@' && i < COUNT_OF(WORDS); i++) {
+            if (!str_equal(WORDS[i].name, *choice + 1))
+                continue;
+            Strings meant = str_split(arena, WORDS[i].choices, "|");
+            EACH (word, meant)
+                PUSH(arena, choices, *word);
+        }
     }
-    return text;
+    return choices;
 }
 
 static uint64_t start_bit(char c) {
@@ -36,7 +44,7 @@ static uint64_t start_bit(char c) {
 
 static Token compile_token(Arena *arena, const char *text, bool braced) {
     Token token = {.field = braced ? field_named(text) : FIELD_COUNT};
-    Strings choices = braced ? str_split(arena, expand_words(text), "|") : strings_of(arena, text);
+    Strings choices = braced ? expand_words(arena, text) : strings_of(arena, text);
     if (token.field != FIELD_COUNT) {
         token.longest = LONGEST_FIELD;
         return token;

@@ -6,17 +6,14 @@
 #include "python/python.h"
 #include "source/settings.h"
 
-// Words are separated by spaces. Prefixes that other tools share, such as TF_, are spelled out.
+// Words are separated by spaces.
 static const char VARIABLE_STARTS[] =
     "LD_LIBRARY_PATH LD_PRELOAD PYTHONPATH PYTHONHOME CUDA CUDNN_ CUBLAS_ CUTENSOR_ NCCL_ NVCC "
-    "NVIDIA_VISIBLE_DEVICES NVIDIA_DRIVER_CAPABILITIES NVIDIA_TF32 ORT_ TRT_ TENSORRT_ TORCH_ "
-    "PYTORCH_ CUPY_ CHAINER_ JAX_ XLA_ TF_CUD TF_FORCE_GPU TF_GPU TF_XLA CT2_";
+    "NVIDIA_VISIBLE_DEVICES NVIDIA_DRIVER_CAPABILITIES NVIDIA_TF32";
 static const char SECRET_PARTS[] = "KEY TOKEN SECRET PASSW CREDENTIAL";
 static const char PACKAGE_STARTS[] =
     "nvidia- cuda cudnn cutensor cusparselt nccl libcub libcuda libcudnn libcudss libcufft "
-    "libcufile libcurand libcus libcutensor libnv libtorch libmagma magma mkl onnx ort- tensorrt "
-    "torch pytorch triton cupy chainer jax tensorflow tf-nightly keras ctranslate2 faster-whisper "
-    "numpy scipy protobuf";
+    "libcufile libcurand libcus libcutensor libnv numpy scipy protobuf";
 
 static bool matches_any(Strings words, const char *text, bool (*test)(const char *, const char *)) {
     EACH (word, words) {
@@ -27,12 +24,13 @@ static bool matches_any(Strings words, const char *text, bool (*test)(const char
 }
 
 // The output gets pasted into public reports, so nothing that may be a credential is listed.
-static Strings relevant_variables(Arena *arena, Strings variables) {
+static Strings relevant_variables(Arena *arena, Strings variables, Strings more) {
     Strings starts = str_words(arena, VARIABLE_STARTS, " ");
     Strings secrets = str_words(arena, SECRET_PARTS, " "), found = {0};
     EACH (entry, variables) {
         const char *name = str_until(arena, *entry, "="), *value = variable(variables, name);
-        if (value && matches_any(starts, name, str_starts) &&
+        if (value &&
+            (matches_any(starts, name, str_starts) || matches_any(more, name, str_starts)) &&
             !matches_any(secrets, name, str_contains))
             strings_add(arena, &found, str_format(arena, "%s=%s", name, value));
     }
@@ -47,8 +45,11 @@ static bool is_condas_copy(const Survey *survey, const Package *package) {
            str_starts(source_read_text(survey->source, installer), "conda");
 }
 
-static void add_relevant_packages(const Survey *survey, Packages all, Packages *found) {
+static void add_relevant_packages(const Survey *survey, Packages all, Strings more,
+                                  Packages *found) {
     Strings starts = str_words(survey->arena, PACKAGE_STARTS, " ");
+    EACH (start, more)
+        PUSH(survey->arena, starts, *start);
     EACH (package, all) {
         if (matches_any(starts, (*package)->name, str_starts) && !is_condas_copy(survey, *package))
             PUSH(survey->arena, *found, *package);
@@ -106,7 +107,7 @@ static const char *system_name(const Source *source) {
     return unquoted.count ? unquoted.items[0] : NULL;
 }
 
-Setup *setup_survey(const Survey *survey, const Process *process) {
+Setup *setup_survey(const Survey *survey, const Process *process, SetupNames names) {
     const Glibc *glibc = process->glibc;
     Arena *arena = survey->arena;
     Setup *setup = NEW(arena, Setup);
@@ -114,11 +115,12 @@ Setup *setup_survey(const Survey *survey, const Process *process) {
     setup->kernel = glibc ? first_line_of(survey->source, "/proc/sys/kernel/osrelease") : NULL;
     setup->glibc = !glibc || glibc->musl ? NULL : version_text(arena, glibc->version);
     setup->machine = binary_machine_name(process->machine);
-    setup->variables = relevant_variables(arena, survey->variables);
+    setup->variables = relevant_variables(arena, survey->variables, names.variables);
     setup_find_compilers(survey, setup);
     if (survey->python) {
-        add_relevant_packages(survey, survey->python->packages, &setup->packages);
-        add_relevant_packages(survey, survey->python->conda_packages, &setup->packages);
+        add_relevant_packages(survey, survey->python->packages, names.packages, &setup->packages);
+        add_relevant_packages(survey, survey->python->conda_packages, names.packages,
+                              &setup->packages);
     }
     return setup;
 }

@@ -18,7 +18,12 @@ typedef struct {
     Packages packages; // pip's and conda's that belong to the GPU stack
 } Setup;
 
-Setup *setup_survey(const Survey *survey, const Process *process);
+// The starts of the names that are listed beside those of the loader and of NVIDIA.
+typedef struct {
+    Strings variables, packages;
+} SetupNames;
+
+Setup *setup_survey(const Survey *survey, const Process *process, SetupNames names);
 // Only its `compilers`: every nvcc, the one on PATH first.
 void setup_find_compilers(const Survey *survey, Setup *setup);
 

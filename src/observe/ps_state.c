@@ -6,15 +6,11 @@
 
 enum { SETTLE_MILLISECONDS = 2000 };
 
-// A file that a framework loads only when it is asked for the GPU.
 static const struct {
     const char *framework, *file;
 } BACKENDS[] = {
-    {"onnxruntime", "/libonnxruntime_providers_cuda.so"},
-    {"onnxruntime", "/libonnxruntime_providers_tensorrt.so"},
-    {"onnxruntime", "/onnxruntime_providers_cuda.dll"},
-    {"onnxruntime", "/onnxruntime_providers_tensorrt.dll"},
-    {"jax", "/xla_cuda_plugin.so"},
+#define BACKEND(file) {RECIPE_NAME, (file)},
+#include "observe/guard/marks.def"
 };
 
 typedef struct {

@@ -19,3 +19,18 @@ const Recipe *recipe_named(Arena *arena, const char *name) {
     }
     return NULL;
 }
+
+SetupNames recipes_names(Arena *arena) {
+    SetupNames names = {0};
+    for (size_t i = 0; i < COUNT_OF(RECIPES); i++) {
+        Strings variables = str_words(arena, RECIPES[i]->variables, " ");
+        Strings related = str_words(arena, RECIPES[i]->related, " ");
+        EACH (start, variables)
+            PUSH(arena, names.variables, *start);
+        EACH (start, related)
+            PUSH(arena, names.packages, *start);
+        if (RECIPES[i]->module)
+            PUSH(arena, names.packages, RECIPES[i]->name);
+    }
+    return names;
+}

@@ -2,6 +2,7 @@
 #ifndef ONGPU_RECIPES_RECIPES_H
 #define ONGPU_RECIPES_RECIPES_H
 
+#include "inventory/setup.h"
 #include "replay/recipe.h"
 
 #define RECIPE(name) extern const Recipe name;
@@ -16,5 +17,7 @@ typedef struct {
 Recipes recipes_all(void);
 // By its own name or that of one of its distributions; NULL for any other name, and for NULL.
 const Recipe *recipe_named(Arena *arena, const char *name);
+// Their own names and the related ones, and their variables.
+SetupNames recipes_names(Arena *arena);
 
 #endif

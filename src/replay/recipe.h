@@ -12,7 +12,21 @@ typedef struct {
     const char *index; // its folder below Recipe.windows_index
 } Build;
 
-enum { MOST_BUILDS = 6 };
+// A GPU build for aarch64 on PyPI.
+typedef struct {
+    int cuda_major;
+    bool on_jetson; // before JetPack 7 too
+    const char *pip;
+    const char *glibc, *python; // the oldest of each that it installs on; may be NULL
+    GpuTarget code[6];          // none where it runs on whatever its CUDA does
+} ArmBuild;
+
+typedef struct {
+    Message text;        // MSG_NONE where there is no advice
+    const char *command; // may be NULL
+} Advice;
+
+enum { MOST_BUILDS = 6, MOST_ARM_BUILDS = 3 };
 
 struct Recipe {
     const char *name;
@@ -28,6 +42,17 @@ struct Recipe {
     Message windows_advice;
     const char *windows_index;
     Build builds[MOST_BUILDS]; // the first that fits is taken
+    struct {
+        ArmBuild builds[MOST_ARM_BUILDS];
+        Advice server, jetson; // in place of the usual advice where none of them fits
+        Advice source;         // how to build it, after the usual advice
+    } arm;
+    // What a report lists with it: the starts of the names of variables, and of other packages.
+    const char *variables, *related;
+    struct {
+        const char *tasks;     // that its probe.py does; NULL for a product and a convolution
+        const char *variables; // NAME=VALUE words, where {scratch} is a folder for this run alone
+    } probe;
     // Replays `import module`. Returns false where the framework can get no further.
     bool (*import)(Replay *replay);
     void (*run_preload)(Replay *replay);

@@ -229,6 +229,13 @@ Object *replay_import(Replay *replay, const char *relative, Effect effect) {
     return NULL;
 }
 
+void replay_add_dll_folders(Replay *replay, Strings folders) {
+    if (version_below(replay->survey->python->version, "3.8"))
+        return;
+    EACH (folder, folders)
+        process_add_dll_folder(replay->process, *folder);
+}
+
 Object *replay_ctypes(Replay *replay) {
     const Python *python = replay->survey->python;
     if (python->windows)

@@ -55,6 +55,8 @@ void replay_searched_wheels(Replay *replay);
 Object *replay_import(Replay *replay, const char *relative, Effect effect);
 // Runs the hook that `ongpu fix` has left for the package in `folder`, if any still applies.
 void replay_import_hook(Replay *replay, const char *folder);
+// os.add_dll_directory(), in a Python that has it.
+void replay_add_dll_folders(Replay *replay, Strings folders);
 // The object that calls dlopen for ctypes.CDLL.
 Object *replay_ctypes(Replay *replay);
 

@@ -3,6 +3,7 @@
 #include "base/quote.h"
 #include "base/variables.h"
 #include "base/version.h"
+#include "recipes/recipes.h"
 #include "source/settings.h"
 
 #include <string.h>
@@ -17,22 +18,21 @@ static const char HOST_VARIABLES[] = "HOSTNAME HOST COMPUTERNAME USERDOMAIN USER
 static const char HOST_FILES[] = "/proc/sys/kernel/hostname /etc/hostname";
 static const char ORDINARY_WORDS[] =
     " aarch64 admin administrator amd64 anaconda app apps arm64 aws azure base bin build cache "
-    "capi "
-    "centos chainer compat conda ctranslate2 cublas cuda cudnn cufft cupy curand cusolver cusparse "
-    "cutensor data debian default desktop dev dist docker driver env envs etc fedora files gcp "
-    "generic gnu gpu home host include jax jaxlib jetson lib lib64 libs linux local localdomain "
-    "localhost mamba microsoft miniconda miniforge mnt nccl nobody none nvcc nvidia nvrtc ongpu "
-    "onnx onnxruntime opt packages pip proc program public python python3 pytorch root run runtime "
-    "scratch server share shared site srv standard stubs sys system targets tegra tensorflow "
-    "tensorrt tmp toolkit torch triton ubuntu user users usr var venv windows work workspace wsl "
-    "wsl2 x64 x86 ";
+    "capi centos compat conda cublas cuda cudnn cufft curand cusolver cusparse cutensor data "
+    "debian default desktop dev dist docker driver env envs etc fedora files gcp generic gnu gpu "
+    "home host include jetson lib lib64 libs linux local localdomain localhost mamba microsoft "
+    "miniconda miniforge mnt nccl nobody none nvcc nvidia nvrtc ongpu opt packages pip proc "
+    "program public python python3 root run runtime scratch server share shared site srv "
+    "standard stubs sys system targets tegra tmp toolkit ubuntu user users usr var venv windows "
+    "work workspace wsl wsl2 x64 x86 ";
 
 void identity_add(Arena *arena, Identity *identity, const char *name, const char *stand_in) {
     if (str_empty(name) || name[strspn(name, ". ")] == '\0')
         return;
     // Names are matched against text in the form that JSON has it.
     name = str_lower(arena, quote_invalid_utf8(arena, name));
-    if (str_contains(ORDINARY_WORDS, str_format(arena, " %s ", name)))
+    if (str_contains(ORDINARY_WORDS, str_format(arena, " %s ", name)) ||
+        strings_contain(recipes_names(arena).packages, name))
         return;
     EACH (known, identity->names) {
         if (str_equal(known->text, name))

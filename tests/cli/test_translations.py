@@ -1,4 +1,4 @@
-"""src/text/ja against src/text/en."""
+"""The Japanese messages against the English, in src/text and in the recipes."""
 
 import re
 from pathlib import Path
@@ -19,11 +19,14 @@ KEPT = {
 def table(language):
     """The messages by name, for each file that the program is built with."""
     files = {}
-    for path in re.findall(r'#include "(.*)"', (SOURCE / f"text/{language}/all.def").read_text()):
-        source = (SOURCE / path).read_text()
+    listed = re.findall(r'#include "(text/.*)"', (SOURCE / f"text/{language}/all.def").read_text())
+    paths = {path.removeprefix(f"text/{language}/"): SOURCE / path for path in listed}
+    paths |= {f"recipes/{p.parent.name}": p for p in SOURCE.glob(f"recipes/*/{language}.def")}
+    for file, path in paths.items():
+        source = path.read_text()
         messages = MESSAGE.findall(source)
         assert len(messages) == source.count("\nMESSAGE(") + source.startswith("MESSAGE("), path
-        files[Path(path).name] = {
+        files[file] = {
             name: "".join(re.findall(r'"((?:[^"\\]|\\.)*)"', literals)).replace("\\n", "\n")
             for name, literals in messages
         }
@@ -51,7 +54,7 @@ def test_every_message_is_translated():
     }
     assert len(PAIRS) > 500
     refuse(
-        "Missing from src/text/ja, or from a file that its all.def includes:",
+        "Missing in Japanese, or in a file that all.def does not include:",
         [f"{file}: {' '.join(names)}" for file, names in missing.items() if names],
     )
 

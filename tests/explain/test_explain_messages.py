@@ -7,12 +7,12 @@ import pytest
 from explain_logs import CASES, CONTEXTS, GUESSES, HARMLESS, ORT_LINUX
 from explain_run import answer, explain, from_log_alone
 
-TABLES = Path(__file__).parents[2] / "src/explain/tables"
+SOURCE = Path(__file__).parents[2] / "src"
+TABLES = sorted([*SOURCE.glob("explain/tables/*.def"), *SOURCE.glob("recipes/*/*.def")])
 ROW = re.compile(r'^(?:SAYS|GUESS)\(\w+, "(.*?)"(.*)\)$', re.MULTILINE)
-MESSAGE_TABLES = [path for path in sorted(TABLES.glob("*.def")) if ROW.search(path.read_text())]
-WORDS = dict(
-    re.findall(r'^WORD\("(.*?)", "(.*)"\)$', (TABLES / "words.def").read_text(), re.MULTILINE)
-)
+MESSAGE_TABLES = [path for path in TABLES if ROW.search(path.read_text())]
+WORD = re.compile(r'^WORD\("(.*?)", "(.*)"\)$', re.MULTILINE)
+WORDS = dict(row for path in TABLES for row in WORD.findall(path.read_text()))
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -142,7 +142,7 @@ def sample_of(pattern: str) -> str:
     return text.replace("*", " etc ").replace("~", " etc ").replace("\\\\", "\\")
 
 
-@pytest.mark.parametrize("table", MESSAGE_TABLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("table", MESSAGE_TABLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_unconditional_row_can_match(table):
     """Catches a row whose pattern has no fixed text, or can never be reached."""
     rows = ROW.findall(table.read_text())

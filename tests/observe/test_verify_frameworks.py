@@ -7,7 +7,8 @@ import pytest
 from stand_in_gpu import Machine, install, link, needing, outcomes, probes
 from support.ongpu import run_command
 
-SCRIPTS = sorted((Path(__file__).parents[2] / "src/observe/verify/python").glob("*.py"))
+SOURCE = Path(__file__).parents[2] / "src"
+SCRIPTS = [*SOURCE.glob("observe/verify/python/*.py"), *SOURCE.glob("recipes/*/probe.py")]
 
 
 @pytest.fixture

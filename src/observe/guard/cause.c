@@ -65,9 +65,8 @@ const char *framework_of_file(const char *path) {
     static const struct {
         const char *framework, *prefix;
     } MARKS[] = {
-#define MARK(framework, prefix) {(framework), (prefix)},
+#define MARK(prefix) {RECIPE_NAME, (prefix)},
 #include "observe/guard/marks.def"
-#undef MARK
     };
     for (size_t i = 0; i < COUNT_OF(MARKS); i++) {
         if (str_starts(path_name(path), MARKS[i].prefix))

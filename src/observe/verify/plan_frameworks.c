@@ -1,27 +1,21 @@
 #include "observe/verify/plan_frameworks.h"
 
 #include "observe/verify/scratch.h"
+#include "recipes/recipes.h"
 
 enum { FRAMEWORK_SECONDS = 180 };
 
-// For the frameworks whose probe does more or else than a product and a convolution.
-static const struct {
-    const char *framework, *tasks;
-} OWN_TASKS[] = {
-    {"onnxruntime", "product convolution digit"},
-    {"tensorrt", "product convolution digit"},
-    {"ctranslate2", "encoder"},
-};
+static const char USUAL_TASKS[] = "product convolution";
 
-// These would otherwise take nearly all of the GPU's memory from the probes beside them.
-static const char SHARING[] = "XLA_PYTHON_CLIENT_PREALLOCATE=false TF_FORCE_GPU_ALLOW_GROWTH=true";
-
-static const char *tasks_of(const Component *framework) {
-    for (size_t i = 0; i < COUNT_OF(OWN_TASKS); i++) {
-        if (str_equal(OWN_TASKS[i].framework, framework->name))
-            return OWN_TASKS[i].tasks;
+// Those of every recipe, since one package may import another.
+static void add_variables(const Setting *setting, Strings *variables) {
+    Recipes all = recipes_all();
+    for (size_t i = 0; i < all.count; i++) {
+        Strings entries = str_words(setting->arena, all.items[i]->probe.variables, " ");
+        EACH (entry, entries)
+            PUSH(setting->arena, *variables,
+                 str_replace(setting->arena, *entry, "{scratch}", setting->folder));
     }
-    return "product convolution";
 }
 
 static void add_import(Arena *arena, Strings *words, const Component *framework, bool preload) {
@@ -45,13 +39,7 @@ static void set_command(const Setting *setting, Probe *probe, const TargetResult
                    request->preload);
     add_import(arena, &words, framework, request->preload);
     probe_set_command(setting, probe, words, FRAMEWORK_SECONDS);
-
-    Strings sharing = str_words(arena, SHARING, " ");
-    EACH (entry, sharing)
-        PUSH(arena, probe->process.variables, *entry);
-    // A kernel from the user's cache would hide that none can be compiled now.
-    PUSH(arena, probe->process.variables,
-         str_format(arena, "CUPY_CACHE_DIR=%s", scratch_path(setting, "cupy-cache")));
+    add_variables(setting, &probe->process.variables);
 }
 
 static void plan_provider(const Setting *setting, const TargetResult *target, const Trace *trace,
@@ -72,7 +60,8 @@ static void plan_provider(const Setting *setting, const TargetResult *target, co
         probe->detail = text_of(MSG_VERIFY_NO_PROBE);
         return;
     }
-    probe->tasks = str_words(arena, tasks_of(framework), " ");
+    const char *tasks = framework->recipe->probe.tasks;
+    probe->tasks = str_words(arena, tasks ? tasks : USUAL_TASKS, " ");
     set_command(setting, probe, target, framework);
     // check's libraries and findings are those of the provider that was asked for.
     if (!str_equal(provider.name, trace->provider))

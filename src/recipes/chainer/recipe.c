@@ -146,6 +146,8 @@ const Recipe CHAINER = {
     .packages = "chainer",
     .lends_libraries = true, // cuBLAS, and the cuDNN in CuPy's own folder
     .builds = {{11, "cupy-cuda11x<14"}, {12, "cupy-cuda12x<14"}},
+    .arm.builds = {{11, true, "cupy-cuda11x<14"}, {12, true, "cupy-cuda12x<14"}},
+    .variables = "CHAINER_",
     .import = import,
     .use = use,
 };

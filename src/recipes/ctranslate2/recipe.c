@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "loader/windows.h"
 #include "recipes/recipes.h"
-#include "recipes/windows.h"
 #include "replay/nvidia.h"
 
 #define RAISES ((Effect){STAGE_DRIVER, VERDICT_FAILS})
@@ -43,9 +42,19 @@ static Object *core_library(const Replay *replay) {
     return extension; // a static build
 }
 
+static void load_own_dlls(Replay *replay) {
+    Trace *trace = replay->trace;
+    replay_add_dll_folders(replay, strings_of(replay->arena, trace->folder));
+    size_t listed = trace->libraries.count;
+    Strings files = source_glob(replay->survey->source, trace->folder, "*.dll");
+    EACH (file, files)
+        replay_require(replay, replay_ctypes(replay), *file, 0, IMPORT_FAILS);
+    trace->libraries.count = listed; // its cuDNN is a front without parts, and no installation
+}
+
 static bool import(Replay *replay) {
     if (replay->survey->windows)
-        windows_prepare_ctranslate2(replay);
+        load_own_dlls(replay);
     const Object *core =
         replay_import(replay, EXTENSION, IMPORT_FAILS) ? core_library(replay) : NULL;
     if (!core)
@@ -193,6 +202,9 @@ const Recipe CTRANSLATE2 = {
     .module = "ctranslate2",
     .packages = "ctranslate2",
     .builds = {{11, "ctranslate2==3.24.0"}, {12, "ctranslate2>=4.6.3"}},
+    .variables = "CT2_",
+    .related = "faster-whisper",
+    .probe.tasks = "encoder",
     .import = import,
     .use = use,
 };

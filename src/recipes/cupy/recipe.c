@@ -4,8 +4,8 @@
 
 #include "base/path.h"
 #include "finding/commands.h"
+#include "machine/places.h"
 #include "recipes/recipes.h"
-#include "recipes/windows.h"
 #include "replay/nvidia.h"
 #include "replay/pathfinder.h"
 #include "source/settings.h"
@@ -136,6 +136,17 @@ static bool read_cuda_version(Replay *replay, const Cupy *cupy) {
     return true;
 }
 
+// _environment._setup_win32_dll_directory().
+static void add_dll_folders(Replay *replay, const Cupy *cupy) {
+    const Source *source = replay->survey->source;
+    const char *root = cupy_cuda_root(replay);
+    const char *below = cupy->from_conda                         ? "."
+                        : str_contains(cupy->environment, "x64") ? "bin bin/x64"
+                                                                 : "bin";
+    replay_add_dll_folders(replay, places_below(source, root, below));
+    replay_add_dll_folders(replay, places_below(source, cupy->folder, ".data/lib"));
+}
+
 bool cupy_import(Replay *replay, const Cupy *cupy) {
     Arena *arena = replay->arena;
     Trace *trace = replay->trace;
@@ -149,7 +160,7 @@ bool cupy_import(Replay *replay, const Cupy *cupy) {
     }
     check_python_packages(replay, cupy);
     if (replay->survey->windows)
-        windows_prepare_cupy(replay, cupy);
+        add_dll_folders(replay, cupy);
     bool links_toolkit = version_below(cupy->version, "13");
     cupy_preload(replay, cupy, "cutensor");
     if (links_toolkit)
@@ -223,6 +234,12 @@ const Recipe CUPY = {
     .lends_libraries = true, // 12 loads the toolkit at import, 14 cuBLASLt
     .conda_build = "cupy",
     .builds = {{11, "cupy-cuda11x"}, {12, "cupy-cuda12x"}, {13, "cupy-cuda13x"}},
+    .arm.builds = {{11, true, "cupy-cuda11x"},
+                   {12, true, "cupy-cuda12x"},
+                   {13, false, "cupy-cuda13x"}},
+    .variables = "CUPY_",
+    // A kernel from the user's cache would hide that none can be compiled now.
+    .probe.variables = "CUPY_CACHE_DIR={scratch}/cupy-cache",
     .import = import,
     .use = use,
 };

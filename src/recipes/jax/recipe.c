@@ -371,6 +371,11 @@ const Recipe JAX = {
     .conda_build = "jax jaxlib=*=*cuda*",
     .builds = {{12, "jax[cuda12]"}, {13, "jax[cuda13]"}},
     .windows_advice = MSG_FIX_JAX_ON_WINDOWS,
+    .arm.builds = {{12, false, "jax[cuda12]"}, {13, false, "jax[cuda13]"}},
+    .variables = "JAX_ XLA_",
+    .related = "jaxlib",
+    // It would otherwise take nearly all of the GPU's memory from the probes beside it.
+    .probe.variables = "XLA_PYTHON_CLIENT_PREALLOCATE=false",
     .import = import,
     .use = use,
 };

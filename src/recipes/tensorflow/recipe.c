@@ -222,6 +222,10 @@ const Recipe TENSORFLOW = {
     .conda_build = "tensorflow=*=cuda*",
     .builds = {{11, "tensorflow==2.14.1 numpy<2"}, {12, "tensorflow[and-cuda]>=2.18"}},
     .windows_advice = MSG_FIX_TENSORFLOW_ON_WINDOWS,
+    .variables = "TF_CUD TF_FORCE_GPU TF_GPU TF_XLA", // Terraform's start with TF_ too
+    .related = "tf-nightly keras",
+    // It would otherwise take nearly all of the GPU's memory from the probes beside it.
+    .probe.variables = "TF_FORCE_GPU_ALLOW_GROWTH=true",
     .import = import,
     .use = use,
 };

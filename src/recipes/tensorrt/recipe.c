@@ -2,7 +2,7 @@
 // loads them itself, or from a tarball or deb on the loader's path.
 #include "base/path.h"
 #include "recipes/recipes.h"
-#include "recipes/windows.h"
+#include "recipes/tensorrt/dlls.h"
 #include "replay/nvidia.h"
 #include "source/settings.h"
 
@@ -56,7 +56,7 @@ static bool import(Replay *replay) {
         trace->title = SAY(arena, MSG_NAME_AND_VERSION, module, trace->version);
     if (replay->survey->windows &&
         !python_find_package(survey->source, survey->python, libraries) &&
-        !windows_prepare_tensorrt(
+        !tensorrt_load_dlls(
             replay, python_find_extension(survey->source, survey->python, trace->folder, module)))
         return false;
     trace->entry = replay_import(replay, module, IMPORT_FAILS);
@@ -96,6 +96,11 @@ const Recipe TENSORRT = {
     .packages = "tensorrt tensorrt-cu11 tensorrt-cu12 tensorrt-cu13 nvidia-tensorrt",
     .lends_libraries = true,
     .builds = {{11, "tensorrt-cu11"}, {12, "tensorrt-cu12"}, {13, "tensorrt-cu13"}},
+    .arm.builds = {{13, false, "tensorrt-cu13"}},
+    .arm.server = {MSG_FIX_ARM_TENSORRT},
+    .arm.jetson = {MSG_FIX_JETPACK_TENSORRT, "sudo apt-get install python3-libnvinfer"},
+    .variables = "TRT_ TENSORRT_",
+    .probe.tasks = "product convolution digit",
     .import = import,
     .use = use,
 };

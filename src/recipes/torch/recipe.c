@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/variables.h"
 #include "recipes/recipes.h"
-#include "recipes/windows.h"
+#include "recipes/torch/dlls.h"
 #include "replay/nvidia.h"
 #include "source/settings.h"
 
@@ -114,7 +114,7 @@ static bool import(Replay *replay) {
     if (!trace->cuda.count)
         trace->cpu_only = SAY(arena, MSG_NAMES_NO_CUDA, replay_path(replay, "version.py"));
     if (replay->survey->windows)
-        windows_prepare_torch(replay);
+        torch_load_dlls(replay);
     else
         load_global_deps(replay);
     return replay_import(replay, "_C", IMPORT_FAILS) && trace->cuda.count;
@@ -177,6 +177,10 @@ const Recipe TORCH = {
                {12, "torch>=2.1,<2.11", 90, "cu126"},
                {12, "torch>=2.8,<2.11", 0, "cu128"},
                {13, "torch>=2.11", 0, "cu130"}},
+    .arm.builds = {{13, false, "torch>=2.11", "2.28", "3.10", {{80}, {90}, {100}, {110}, {120}}}},
+    .arm.server = {MSG_FIX_ARM_TORCH},
+    .variables = "TORCH_ PYTORCH_",
+    .related = "pytorch libtorch triton libmagma magma mkl",
     .import = import,
     .use = use,
 };

@@ -23,9 +23,8 @@ static Hook *const HOOKS[] = {
     [ROLE_DRIVER] = DRIVER_HOOKS, [ROLE_PYTHON] = PYTHON_HOOKS, [ROLE_PROVIDER] = PROVIDER_HOOKS};
 
 static const char *const FRAMEWORK_FILES[] = {
-#define MARK(framework, prefix) (prefix),
+#define MARK(prefix) (prefix),
 #include "observe/guard/marks.def"
-#undef MARK
 };
 
 // What these open is the program's own probe, not a framework's request.
