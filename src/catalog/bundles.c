@@ -2,9 +2,9 @@
 
 // clang-format off
 static const BundleKind KINDS[] = {
-    {"tensorrt", "TensorRT", PRODUCT_TENSORRT, "libnvinfer", NULL},
-    {"cudnn", "cuDNN", PRODUCT_CUDNN, "libcudnn", "cudnn"},
-    {"cutensor", "cuTENSOR", PRODUCT_ADD_ON, "libcutensor", "libcutensor"},
+    {"tensorrt", "TensorRT", PRODUCT_TENSORRT, "libnvinfer", NULL, FAMILY_TENSORRT},
+    {"cudnn", "cuDNN", PRODUCT_CUDNN, "libcudnn", "cudnn", FAMILY_CUDNN},
+    {"cutensor", "cuTENSOR", PRODUCT_ADD_ON, "libcutensor", "libcutensor", FAMILY_CUTENSOR},
     {"cuda", "CUDA", PRODUCT_TOOLKIT,
      "libcudart libcublas libcufft libcurand libcusolver libcusparse libnvrtc libnvJitLink",
      "cuda_cudart libcublas libcufft libcurand libcusolver libcusparse cuda_nvrtc libnvjitlink"},
@@ -19,22 +19,21 @@ const BundleKind *bundle_kind_named(const char *name) {
     return NULL;
 }
 
-const BundleKind *bundle_kind_of_library(Arena *arena, const char *file_name) {
-    bool is_library = so_version(file_name).count || is_dll_name(file_name);
-    for (size_t i = 0; is_library && i < COUNT_OF(KINDS); i++) {
-        if (strings_contain(str_words(arena, KINDS[i].cores, " "), so_stem(arena, file_name)))
+static const BundleKind *kind_with_core(Arena *arena, const char *stem) {
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
+        if (strings_contain(str_words(arena, KINDS[i].cores, " "), stem))
             return &KINDS[i];
     }
     return NULL;
 }
 
-const BundleKind *bundle_kind_of_family(const Family *family) {
-    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
-        if (family->product == PRODUCT_ADD_ON ? str_equal(KINDS[i].title, family->title)
-                                              : KINDS[i].product == family->product)
-            return &KINDS[i];
-    }
-    return NULL;
+const BundleKind *bundle_kind_of_library(Arena *arena, const char *file_name) {
+    bool is_library = so_version(file_name).count || is_dll_name(file_name);
+    return is_library ? kind_with_core(arena, so_stem(arena, file_name)) : NULL;
+}
+
+const BundleKind *bundle_kind_of_family(Arena *arena, const Family *family) {
+    return kind_with_core(arena, family->members[0].stem);
 }
 
 Strings bundle_published_names(Arena *arena) {

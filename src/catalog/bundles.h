@@ -10,12 +10,13 @@ typedef struct {
     Product product;
     const char *cores;      // the libraries that identify an archive, separated by spaces
     const char *components; // its entries in a manifest; NULL where NVIDIA publishes none
+    FamilyId family;        // FAMILY_NONE where it holds several
 } BundleKind;
 
 // Each of these gives NULL where there is none.
 const BundleKind *bundle_kind_named(const char *name);
 const BundleKind *bundle_kind_of_library(Arena *arena, const char *file_name);
-const BundleKind *bundle_kind_of_family(const Family *family);
+const BundleKind *bundle_kind_of_family(Arena *arena, const Family *family);
 // The names of those that have manifests.
 Strings bundle_published_names(Arena *arena);
 

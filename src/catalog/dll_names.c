@@ -1,6 +1,7 @@
 #include "catalog/dll_names.h"
 
 #include "base/version.h"
+#include "catalog/families.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -8,49 +9,11 @@
 #include <string.h>
 #include <strings.h>
 
-// How a DLL's name holds the version.
-typedef enum {
-    NUMBER_MAJOR,      // cublas64_12
-    NUMBER_RUNTIME,    // cudart64_110 up to CUDA 11, then cudart64_12
-    NUMBER_COMPILER,   // nvrtc64_112_0, and nvrtc64_120_0 for all of CUDA 12
-    NUMBER_RELEASE,    // nvrtc-builtins64_129
-    NUMBER_FROM_TENTH, // nvinfer up to TensorRT 8, then nvinfer_10
-    NUMBER_NONE,
-} Numbering;
+// The one library besides NVIDIA's that is asked for by SONAME on Windows too.
+static const FamilyMember OTHERS[] = {
+    {"libonnxruntime", DLL_PLAIN}, {"libonnxruntime_*", DLL_PLAIN}, {0}};
 
-typedef struct {
-    const char *dll;  // the start of the name; a final '*' takes the letters that follow too
-    const char *mark; // between that and the number
-    Numbering numbering;
-    const char *soname; // where it is not "lib", the DLL's stem, ".so" and the number
-} Naming;
-
-static const Naming NAMINGS[] = {
-    {"cudart", "64_", NUMBER_RUNTIME},
-    {"cublas", "64_"},
-    {"cublasLt", "64_"},
-    {"cufft", "64_"},
-    {"curand", "64_"},
-    {"cusolver", "64_"},
-    {"cusparse", "64_"},
-    {"nvToolsExt", "64_"},
-    {"myelin", "64_"},
-    {"cudnn*", "64_"},
-    {"nvrtc", "64_", NUMBER_COMPILER},
-    {"nvrtc-builtins", "64_", NUMBER_RELEASE},
-    {"nvJitLink", "_", NUMBER_COMPILER},
-    {"nvinfer*", "_", NUMBER_FROM_TENTH},
-    {"nvonnxparser", "_", NUMBER_FROM_TENTH},
-    {"nvparsers", "_", NUMBER_FROM_TENTH},
-    {"cutensor", "", NUMBER_NONE},
-    {"cusparseLt", "", NUMBER_NONE},
-    {"zlibwapi", "", NUMBER_NONE},
-    {"onnxruntime*", "", NUMBER_NONE},
-    {"nvcuda", "", NUMBER_NONE, "libcuda.so.1"},
-    {"nvml", "", NUMBER_NONE, "libnvidia-ml.so.1"},
-};
-
-enum { FIRST_NUMBERED_TENSORRT = 10, FIRST_WITHOUT_MINOR = 12 };
+enum { FIRST_NUMBERED_TENSORRT = 10, FIRST_WITHOUT_MINOR = 12, NO_NUMBER = -1 };
 
 // From the first ordinal on, as zlib's own Visual Studio project numbers them.
 static const char ZLIBWAPI_FUNCTIONS[] =
@@ -66,32 +29,66 @@ bool is_dll_name(const char *name) {
     return length > 4 && strcasecmp(name + length - 4, ".dll") == 0;
 }
 
-static bool is_open_ended(const Naming *naming) {
-    return strchr(naming->dll, '*') != NULL;
+// A family's libraries, or for FAMILY_NONE those of no family.
+static const FamilyMember *members_at(int index) {
+    return index == FAMILY_NONE ? OTHERS : family_get((FamilyId)index)->members;
 }
 
-static bool names_stem(const Naming *naming, const char *stem, size_t length) {
-    size_t fixed = strcspn(naming->dll, "*");
-    return length >= fixed && strncasecmp(naming->dll, stem, fixed) == 0 &&
-           (length == fixed || (is_open_ended(naming) && stem[fixed] == '_'));
+static const char *dll_stem(const FamilyMember *member) {
+    return member->dll_stem ? member->dll_stem : member->stem + strlen("lib");
+}
+
+// What stands between the stem and the number.
+static const char *mark_of(DllNumbering numbering) {
+    return numbering == DLL_LINKER || numbering == DLL_FROM_TENTH ? "_" : "64_";
+}
+
+static bool has_trailing_zero(DllNumbering numbering) {
+    return numbering == DLL_COMPILER || numbering == DLL_LINKER;
+}
+
+static bool stem_fits(const char *pattern, const char *stem, size_t length) {
+    size_t fixed = strcspn(pattern, "*");
+    return (pattern[fixed] ? length > fixed : length == fixed) &&
+           strncasecmp(pattern, stem, fixed) == 0;
 }
 
 // Where the stem ends in `base`, a name without ".dll"; 0 where it is not numbered in this way.
-static size_t stem_length(const Naming *naming, const char *base, long *number) {
-    size_t end = strlen(base), mark = strlen(naming->mark);
-    *number = 0;
-    if (naming->numbering == NUMBER_NONE)
+static size_t stem_length(DllNumbering numbering, const char *base, long *number) {
+    size_t end = strlen(base), mark = strlen(mark_of(numbering));
+    *number = NO_NUMBER;
+    if (numbering == DLL_PLAIN)
         return end;
-    if (naming->numbering == NUMBER_COMPILER && !str_ends(base, "_0"))
+    if (numbering == DLL_NONE || (has_trailing_zero(numbering) && !str_ends(base, "_0")))
         return 0;
-    size_t last = end - (naming->numbering == NUMBER_COMPILER ? 2 : 0), first = last;
+    size_t last = end - (has_trailing_zero(numbering) ? 2 : 0), first = last;
     while (first && isdigit((unsigned char)base[first - 1]))
         first--;
     if (first == last || last - first > 3 || first < mark ||
-        strncmp(base + first - mark, naming->mark, mark) != 0)
-        return naming->numbering == NUMBER_FROM_TENTH ? end : 0;
+        strncmp(base + first - mark, mark_of(numbering), mark) != 0)
+        return numbering == DLL_FROM_TENTH ? end : 0;
     *number = strtol(base + first, NULL, 10);
     return first - mark;
+}
+
+// NULL where `base`, in lower case, is not that library's.
+static const char *soname_as(const FamilyMember *member, const char *base, char room[SONAME_ROOM]) {
+    const char *stem = dll_stem(member);
+    long number = NO_NUMBER;
+    size_t length = stem[0] == base[0] ? stem_length(member->numbering, base, &number) : 0;
+    if (!length || !stem_fits(stem, base, length))
+        return NULL;
+    if (member->soname)
+        return member->soname;
+    int used =
+        snprintf(room, SONAME_ROOM, "lib%.*s.so", (int)length, strchr(stem, '*') ? base : stem);
+    long major = number >= 100 || has_trailing_zero(member->numbering) ? number / 10 : number;
+    bool has_minor =
+        number >= 100 && (major < FIRST_WITHOUT_MINOR || member->numbering == DLL_RELEASE);
+    if (number != NO_NUMBER)
+        snprintf(room + used, SONAME_ROOM - (size_t)used, has_minor ? ".%ld.%ld" : ".%ld", major,
+                 number % 10);
+    return room;
 }
 
 const char *dll_as_soname(const char *name, char room[SONAME_ROOM]) {
@@ -100,43 +97,44 @@ const char *dll_as_soname(const char *name, char room[SONAME_ROOM]) {
         return name;
     for (size_t i = 0; name[i + 4]; i++)
         base[i] = (char)tolower((unsigned char)name[i]);
-    for (const Naming *naming = NAMINGS; naming < NAMINGS + COUNT_OF(NAMINGS); naming++) {
-        long number;
-        size_t length = stem_length(naming, base, &number);
-        if (!names_stem(naming, base, length))
-            continue;
-        if (naming->soname)
-            return naming->soname;
-        int used = snprintf(room, SONAME_ROOM, "lib%.*s.so", (int)length,
-                            is_open_ended(naming) ? base : naming->dll);
-        long major = number >= 100 ? number / 10 : number;
-        bool has_minor =
-            number >= 100 && (major < FIRST_WITHOUT_MINOR || naming->numbering == NUMBER_RELEASE);
-        if (number)
-            snprintf(room + used, SONAME_ROOM - (size_t)used, has_minor ? ".%ld.%ld" : ".%ld",
-                     major, number % 10);
-        return room;
+    for (int i = 0; i < FAMILY_END; i++) {
+        for (const FamilyMember *member = members_at(i); member->stem; member++) {
+            const char *soname = soname_as(member, base, room);
+            if (soname)
+                return soname;
+        }
     }
     return name;
 }
 
-static const char *number_in_name(Arena *arena, const Naming *naming, Version version) {
+static const char *number_in_name(Arena *arena, DllNumbering numbering, Version version) {
     int major = version.part[0], minor = version.part[1];
-    switch (naming->numbering) {
-    case NUMBER_COMPILER:
+    switch (numbering) {
+    case DLL_COMPILER:
+    case DLL_LINKER:
         return str_format(arena, "%d%d_0", major, major < FIRST_WITHOUT_MINOR ? minor : 0);
-    case NUMBER_RUNTIME:
-    case NUMBER_RELEASE:
-        if (naming->numbering == NUMBER_RELEASE || major < FIRST_WITHOUT_MINOR)
+    case DLL_RUNTIME:
+    case DLL_RELEASE:
+        if (numbering == DLL_RELEASE || major < FIRST_WITHOUT_MINOR)
             return str_format(arena, "%d%d", major, minor);
         return str_number(arena, major);
-    case NUMBER_FROM_TENTH:
+    case DLL_FROM_TENTH:
         return major < FIRST_NUMBERED_TENSORRT ? NULL : str_number(arena, major);
-    case NUMBER_MAJOR:
+    case DLL_MAJOR:
         return str_number(arena, major);
     default:
         return NULL;
     }
+}
+
+static const FamilyMember *member_with_dll(const char *stem, size_t length) {
+    for (int i = 0; i < FAMILY_END; i++) {
+        for (const FamilyMember *member = members_at(i); member->stem; member++) {
+            if (member->numbering != DLL_NONE && stem_fits(member->stem, stem, length))
+                return member;
+        }
+    }
+    return NULL;
 }
 
 const char *dll_of_soname(Arena *arena, const char *soname) {
@@ -145,18 +143,13 @@ const char *dll_of_soname(Arena *arena, const char *soname) {
         return soname;
     size_t length = (size_t)(ending - soname);
     const char *stem = str_slice(arena, soname + strlen("lib"), length - strlen("lib"));
-    const char *unnumbered = str_slice(arena, soname, length + strlen(".so"));
     Version version = version_parse(str_after(ending, ".so."));
-    for (const Naming *naming = NAMINGS; naming < NAMINGS + COUNT_OF(NAMINGS); naming++) {
-        if (str_starts(naming->soname, unnumbered))
-            return str_format(arena, "%s.dll", naming->dll);
-        if (!names_stem(naming, stem, length - strlen("lib")))
-            continue;
-        const char *number = version.count ? number_in_name(arena, naming, version) : NULL;
-        return str_format(arena, "%s%s%s.dll", stem, number ? naming->mark : "",
-                          number ? number : "");
-    }
-    return version.count ? soname : str_format(arena, "%s.dll", stem);
+    const FamilyMember *member = member_with_dll(soname, length);
+    if (!member)
+        return version.count ? soname : str_format(arena, "%s.dll", stem);
+    const char *number = version.count ? number_in_name(arena, member->numbering, version) : NULL;
+    return str_format(arena, "%s%s%s.dll", member->dll_stem ? member->dll_stem : stem,
+                      number ? mark_of(member->numbering) : "", number ? number : "");
 }
 
 bool library_names_equal(const char *a, const char *b) {

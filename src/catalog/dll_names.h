@@ -9,6 +9,18 @@
 
 enum { SONAME_ROOM = 96 };
 
+// How a DLL's name holds the version.
+typedef enum {
+    DLL_MAJOR,      // cublas64_12
+    DLL_RUNTIME,    // cudart64_110 up to CUDA 11, then cudart64_12
+    DLL_COMPILER,   // nvrtc64_112_0, and nvrtc64_120_0 for all of CUDA 12
+    DLL_LINKER,     // the same without the 64: nvJitLink_120_0
+    DLL_RELEASE,    // nvrtc-builtins64_129
+    DLL_FROM_TENTH, // nvinfer up to TensorRT 8, then nvinfer_10
+    DLL_PLAIN,      // cutensor
+    DLL_NONE,       // there is no DLL, or its name does not follow from the SONAME
+} DllNumbering;
+
 bool is_dll_name(const char *name);
 // The SONAME that a DLL's file name stands for, written to `room`. Any other name is returned.
 const char *dll_as_soname(const char *name, char room[SONAME_ROOM]);

@@ -5,7 +5,10 @@
 
 // clang-format off
 static const struct { int major; const char *driver; } FLOORS[] = {
-    {9, "384.81"}, {10, "410.48"}, {11, "450.80.02"}, {12, "525.60.13"}, {13, "580"},
+    {9, "384.81"},
+#define CUDA_MAJOR(number, driver, ...) {number, driver},
+#include "catalog/cuda_majors.def"
+#undef CUDA_MAJOR
 };
 
 // Oldest first.
@@ -38,8 +41,10 @@ typedef struct { Product product; int sm; const char *from; } Support;
 
 // The oldest GPU from each release on. Oldest first within a product.
 static const Support OLDEST_GPUS[] = {
-    {PRODUCT_TOOLKIT, 30, "9"},     {PRODUCT_TOOLKIT, 35, "11"},
-    {PRODUCT_TOOLKIT, 50, "12"},    {PRODUCT_TOOLKIT, 75, "13"},
+    {PRODUCT_TOOLKIT, 30, "9"},
+#define CUDA_MAJOR(number, driver, sm, ...) {PRODUCT_TOOLKIT, sm, #number},
+#include "catalog/cuda_majors.def"
+#undef CUDA_MAJOR
     {PRODUCT_CUDNN, 30, "7"},       {PRODUCT_CUDNN, 50, "9.0"},     {PRODUCT_CUDNN, 75, "9.11"},
     {PRODUCT_TENSORRT, 30, "7"},    {PRODUCT_TENSORRT, 35, "8.0"},  {PRODUCT_TENSORRT, 60, "8.6"},
     {PRODUCT_TENSORRT, 70, "10.0"}, {PRODUCT_TENSORRT, 75, "10.5"},

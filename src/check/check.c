@@ -92,6 +92,8 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
     if (target.error)
         return result;
     Survey *survey = session_survey(session, target.python, target.program);
+    survey->has_real_driver =
+        !host->assumed && (host->kernel_module || (host->nvml_path && !survey->windows));
 
     result.installed = installed_components(survey);
     Trial trial = {survey, result.installed};

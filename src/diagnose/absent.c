@@ -21,7 +21,7 @@ typedef LIST(Absence) Absences;
 
 static const Library *loaded_sibling(const Facts *facts, const char *name) {
     const Family *family = family_of(name);
-    const UsedLibrary *used = trace_library(facts->trace, family->title);
+    const UsedLibrary *used = trace_library(facts->trace, family->id);
     bool opens_parts = family->product == PRODUCT_CUDNN || str_contains(name, "_resource") ||
                        str_contains(name, "-builtins");
     return used && opens_parts && !library_poses_as(used->library, used->name) ? used->library

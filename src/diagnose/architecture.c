@@ -179,7 +179,7 @@ static bool check_toolkit(const Facts *facts, Findings *findings) {
 }
 
 // NVIDIA's libraries pick their kernels in ways that their fatbins do not show, so tables decide.
-static void check_library(const Facts *facts, Findings *findings, const char *family) {
+static void check_library(const Facts *facts, Findings *findings, FamilyId family) {
     Arena *arena = facts->arena;
     const UsedLibrary *used = trace_library(facts->trace, family);
     if (!used || used->library->version.count < 2 || library_poses_as(used->library, used->name))
@@ -198,7 +198,8 @@ static void check_library(const Facts *facts, Findings *findings, const char *fa
         first = NULL;
     } else if (first && version_below(library->version, first)) {
         finding = report_gpus(facts, findings, facts->visible.gpus, MSG_GPU_TOO_NEW, title);
-        finding_evidence(arena, finding, SAY(arena, MSG_FIRST_RELEASE, family, first));
+        finding_evidence(arena, finding,
+                         SAY(arena, MSG_FIRST_RELEASE, library->family->title, first));
         // cuDNN falls back on PTX for part of its work; TensorRT refuses.
         finding->effect = product == PRODUCT_CUDNN ? HARMLESS : finding->effect;
         finding->level = level_of(finding->effect);
@@ -237,6 +238,6 @@ void rule_architecture(const Facts *facts, Findings *findings) {
     check_driver_knows_gpu(facts, findings);
     if (check_own_code(facts, findings) || check_toolkit(facts, findings))
         return;
-    check_library(facts, findings, "cuDNN");
-    check_library(facts, findings, "TensorRT");
+    check_library(facts, findings, FAMILY_CUDNN);
+    check_library(facts, findings, FAMILY_TENSORRT);
 }

@@ -9,15 +9,9 @@
 
 #define UNCERTAIN ((Effect){STAGE_FIRST_USE, VERDICT_UNKNOWN})
 
-// These pick their kernels by the GPU's model. The runtime and the compilers serve both kinds.
-static bool has_kernels(const Family *family) {
-    return family->product == PRODUCT_CUDNN || family->product == PRODUCT_TENSORRT ||
-           str_equal(family->title, "cuBLAS") || str_equal(family->title, "cuFFT");
-}
-
 bool arm_is_misfit(const Facts *facts, const Library *library) {
     ArmKind machine = arm_kind_of_host(facts->host), build = arm_kind_of_library(library);
-    return machine && build && machine != build && has_kernels(library->family);
+    return machine && build && machine != build && library->family->picks_kernels;
 }
 
 static void advise_jetpack_libraries(const Facts *facts, Finding *finding, Libraries misfits) {
@@ -53,8 +47,8 @@ static void check_libraries(const Facts *facts, Findings *findings) {
         if (!used->library || !arm_is_misfit(facts, used->library))
             continue;
         PUSH(arena, misfits, used->library);
-        essential |= used->effect.verdict != VERDICT_GPU &&
-                     !str_equal(used->library->family->title, "cuFFT");
+        essential |=
+            used->effect.verdict != VERDICT_GPU && used->library->family->id != FAMILY_CUFFT;
     }
     if (!misfits.count)
         return;

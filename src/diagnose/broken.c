@@ -228,7 +228,7 @@ static void report_mixed(const Facts *facts, Findings *findings, const Fault *fa
     Strings names = strings_of(arena, name);
     // nvJitLink is numbered like the toolkit, and a newer one serves every older library.
     Version least = needer->family == library->family ? needer->version
-                    : str_equal(library->family->title, "nvJitLink") && facts->trace->cuda.count > 1
+                    : library->family->id == FAMILY_NVJITLINK && facts->trace->cuda.count > 1
                         ? version_head(facts->trace->cuda, 2)
                         : version_of(library->version.part[0], library->version.part[1] + 1);
     // Another CUDA's numbers are no floor for this one's.

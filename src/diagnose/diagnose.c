@@ -45,7 +45,7 @@ static void rule_cpu_only(const Facts *facts, Findings *findings) {
             fix_other_build(facts, finding, MSG_FIX_GPU_BUILD, (*copy)->cuda_major))
             return;
     }
-    fix_newest_build(facts, finding, MSG_FIX_GPU_BUILD, OLDEST_CUDA + CUDA_MAJORS);
+    fix_newest_build(facts, finding, MSG_FIX_GPU_BUILD, NEWEST_CUDA + 1);
 }
 
 bool diagnose_depends_on_search(const Finding *finding) {

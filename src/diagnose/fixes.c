@@ -4,6 +4,7 @@
 #include "base/quote.h"
 #include "base/shell.h"
 #include "catalog/bundles.h"
+#include "catalog/family_packages.h"
 #include "catalog/gpus.h"
 #include "catalog/releases.h"
 #include "diagnose/arm.h"
@@ -29,9 +30,7 @@ static const char *version_range(const Facts *facts, const char *soname, Version
     // A part that is named with its release has to come from that very release.
     if (wanted.count > 2 || str_contains(soname, "builtins"))
         return str_format(arena, "==%s.*", version_text(arena, wanted));
-    // These are not numbered like their SONAMEs.
-    if (!wanted.part[0] || family->product == PRODUCT_ADD_ON ||
-        so_has_stem(soname, "libnvToolsExt"))
+    if (!wanted.count || family->numbered_apart)
         return least.count ? str_format(arena, ">=%s", version_text(arena, least)) : "";
     const char *ceiling = family->product == PRODUCT_TOOLKIT
                               ? NULL
@@ -149,7 +148,8 @@ static void install_with_conda(const Facts *facts, Finding *finding, Strings son
              str_format(arena, "%s/%s/%s", facts->python->prefix,
                         facts->windows ? "Library/bin" : "lib", *soname));
         const Family *family = family_of(*soname);
-        bool bundled = family->product == PRODUCT_TOOLKIT && major < 12;
+        bool bundled =
+            family->product == PRODUCT_TOOLKIT && cuda_in_conda(major) == CONDA_ONE_PACKAGE;
         strings_add(arena, &arguments,
                     bundled ? "cudatoolkit"
                             : str_format(arena, "%s%s", family->conda,
@@ -171,7 +171,7 @@ static void install_with_apt(const Facts *facts, Finding *finding, Strings sonam
         const char *name = str_format(arena, "%s%d", family->apt, own);
         if (family->product == PRODUCT_TOOLKIT)
             name = str_format(arena, "%s-%d-%d", family->apt, major, cuda.part[1]);
-        else if (family->product == PRODUCT_CUDNN && own >= 9)
+        else if (family->apt_names_cuda || (family->id == FAMILY_CUDNN && own >= 9))
             name = str_format(arena, "%s-cuda-%d", name, major);
         strings_add(arena, &packages, name);
     }
@@ -190,7 +190,7 @@ static void install_from_archives(const Facts *facts, Finding *finding, Strings 
     Strings names = {0};
     EACH (soname, sonames) {
         const Family *family = family_of(*soname);
-        const BundleKind *kind = bundle_kind_of_family(family);
+        const BundleKind *kind = bundle_kind_of_family(arena, family);
         if (!kind || !kind->components) {
             install_by_hand(facts, finding, sonames);
             return;
@@ -237,9 +237,12 @@ void fix_install(const Facts *facts, Finding *finding, Strings sonames, Version 
     const Python *python = facts->python;
     int major = facts->trace->cuda.part[0];
     bool may_change = python && (!python->externally_managed || facts->may_break_system);
-    if (jetson_needs_own_builds(facts->host))
+    if (sonames.count && family_of(sonames.items[0])->product == PRODUCT_DRIVER)
+        finding_fix(facts->arena, finding,
+                    SAY(facts->arena, MSG_FIX_DRIVER_EXTRA, sonames.items[0]), NULL);
+    else if (jetson_needs_own_builds(facts->host))
         jetson_advise_libraries(facts, finding, sonames);
-    else if (major < 11) // NVIDIA's wheels start with CUDA 11
+    else if (!sonames_are_packaged(sonames, major))
         install_by_hand(facts, finding, sonames);
     else if (!python && facts->windows)
         install_from_archives(facts, finding, sonames);

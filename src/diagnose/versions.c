@@ -41,7 +41,7 @@ static Effect effect_of_strangers(const Trace *trace, const Library *front) {
 
 static void check_cudnn_parts(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
-    const UsedLibrary *front = trace_library(facts->trace, "cuDNN");
+    const UsedLibrary *front = trace_library(facts->trace, FAMILY_CUDNN);
     if (!front || front->library->version.count < 3 ||
         library_poses_as(front->library, front->name) ||
         finding_coded(*findings, CODE_LIBRARY_MIXED))
@@ -71,7 +71,7 @@ static void check_cudnn_parts(const Facts *facts, Findings *findings) {
 static void check_cudnn_flavour(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
     const Trace *trace = facts->trace;
-    const UsedLibrary *cudnn = trace_library(trace, "cuDNN");
+    const UsedLibrary *cudnn = trace_library(trace, FAMILY_CUDNN);
     if (!cudnn || library_poses_as(cudnn->library, cudnn->name) || !trace->cuda.count ||
         !cudnn->library->cuda_major || cudnn->library->cuda_major == trace->cuda.part[0])
         return;
@@ -98,7 +98,7 @@ static void check_cudnn_flavour(const Facts *facts, Findings *findings) {
 }
 
 // The library that answers when the framework asks for the version: cuDNN's front asks its core.
-static const UsedLibrary *answering_library(const Trace *trace, const char *family) {
+static const UsedLibrary *answering_library(const Trace *trace, FamilyId family) {
     const UsedLibrary *front = trace_library(trace, family);
     EACH (used, trace->libraries) {
         if (front && front->library->family->product == PRODUCT_CUDNN &&
@@ -122,14 +122,15 @@ static void check_requirement(const Facts *facts, Findings *findings, const Requ
         mixed->effect = effect_first(mixed->effect, wanted->effect);
         mixed->level = level_of(mixed->effect);
         finding_evidence(arena, mixed,
-                         SAY(arena, MSG_REQUIREMENT_UNMET, facts->trace->title, wanted->family,
+                         SAY(arena, MSG_REQUIREMENT_UNMET, facts->trace->title,
+                             family_get(wanted->family)->title,
                              version_text(arena, wanted->least)));
         return;
     }
     used = front;
     Finding *finding =
         finding_add(arena, findings, CODE_LIBRARY_TOO_OLD, wanted->effect,
-                    SAY(arena, MSG_TOO_OLD, facts->trace->title, wanted->family,
+                    SAY(arena, MSG_TOO_OLD, facts->trace->title, family_get(wanted->family)->title,
                         version_text(arena, wanted->least), used->library->version_text));
     finding_subject(arena, finding, used->name);
     add_location(arena, finding, used);
@@ -159,7 +160,7 @@ static void check_compilers_driver(const Facts *facts, Findings *findings,
 static void check_compiler(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
     const Trace *trace = facts->trace;
-    const UsedLibrary *nvrtc = trace->compiles_kernels ? trace_library(trace, "NVRTC") : NULL;
+    const UsedLibrary *nvrtc = trace->compiles_kernels ? trace_library(trace, FAMILY_NVRTC) : NULL;
     if (!nvrtc || nvrtc->library->cuda_major <= trace->cuda.part[0])
         return;
     int oldest = oldest_sm(PRODUCT_TOOLKIT, version_of(nvrtc->library->cuda_major, 0));

@@ -141,7 +141,7 @@ void rule_zlib(const Facts *facts, Findings *findings) {
             effect = effect_first(effect, fault->effect);
         }
     }
-    const UsedLibrary *loaded = trace_library(facts->trace, "zlib");
+    const UsedLibrary *loaded = trace_library(facts->trace, FAMILY_ZLIB);
     if (first)
         report_fault(facts, findings, first, effect);
     else if (loaded && loaded->library->binary->pe && !loaded->library->binary->defect)

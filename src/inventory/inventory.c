@@ -3,14 +3,12 @@
 #include "base/path.h"
 #include "base/variables.h"
 #include "binary/pe.h"
+#include "catalog/family_packages.h"
 #include "inventory/windows_inventory.h"
 #include "machine/host.h"
 #include "machine/places.h"
 #include "python/python.h"
 
-static const char WHEEL_FOLDERS[] = "nvidia/*/lib torch/lib tensorrt*_libs tensorrt cutensor/lib "
-                                    "cusparselt/lib";
-static const char TOOLKIT_FOLDERS[] = "lib64 lib targets/*/lib extras/CUPTI/lib64 compat";
 const char OFFERED_PREFIX[] = "ONGPU_PREFIX";
 const char TOOLKIT_VARIABLES[] = "CUDA_HOME CUDA_PATH CUDA_ROOT CUDNN_HOME CUDNN_PATH "
                                  "TENSORRT_HOME TENSORRT_ROOT TRT_HOME";
@@ -23,6 +21,7 @@ typedef struct {
     Survey *survey;
     uint16_t machine;
     bool brief, windows;
+    const char *wheel_folders, *toolkit_folders;
     Map seen;
     Libraries libraries;
 } Scan;
@@ -30,7 +29,7 @@ typedef struct {
 // A zlib under one of its other names may stand in for zlibwapi.dll.
 static const Family *family_in_scan(const char *name) {
     bool zlib = library_names_equal(name, "zlib.dll") || library_names_equal(name, "zlib1.dll");
-    return zlib ? family_titled("zlib") : family_of(name);
+    return zlib ? family_get(FAMILY_ZLIB) : family_of(name);
 }
 
 static void scan_folder(Scan *scan, const char *folder) {
@@ -43,8 +42,7 @@ static void scan_folder(Scan *scan, const char *folder) {
     EACH (name, all) {
         const Family *family = family_in_scan(*name);
         if (family && is_dll_name(*name) == scan->windows &&
-            (!scan->brief || family->product == PRODUCT_DRIVER ||
-             family->product == PRODUCT_TENSORRT))
+            (!scan->brief || family->id == FAMILY_DRIVER || family->product == PRODUCT_TENSORRT))
             PUSH(arena, names, *name);
     }
     strings_sort(names);
@@ -79,12 +77,12 @@ static void scan_target(Scan *scan, const Process *process) {
         return;
     }
     EACH (folder, python->search_path)
-        scan_below(scan, *folder, WHEEL_FOLDERS);
+        scan_below(scan, *folder, scan->wheel_folders);
     Strings apart =
         source_glob(scan->survey->source, python_side_folder(scan->survey->arena, python), "*");
     for (size_t i = apart.count; i-- > 0;) {
         scan_below(scan, apart.items[i], "lib");
-        scan_below(scan, apart.items[i], WHEEL_FOLDERS);
+        scan_below(scan, apart.items[i], scan->wheel_folders);
     }
     if (python->kind != PYTHON_SYSTEM)
         scan_below(scan, python->prefix, "lib targets/*/lib");
@@ -107,12 +105,12 @@ static void scan_system_toolkits(Scan *scan) {
     Arena *arena = scan->survey->arena;
     Strings names = str_words(arena, TOOLKIT_VARIABLES, " ");
     EACH (name, names)
-        scan_below(scan, variable_nonempty(scan->survey->variables, *name), TOOLKIT_FOLDERS);
+        scan_below(scan, variable_nonempty(scan->survey->variables, *name), scan->toolkit_folders);
     Strings patterns = str_words(arena, SYSTEM_TOOLKITS, " ");
     EACH (pattern, patterns) {
         Strings toolkits = source_glob(scan->survey->source, "/", *pattern);
         for (size_t i = toolkits.count; i-- > 0;) // the newest first
-            scan_below(scan, toolkits.items[i], TOOLKIT_FOLDERS);
+            scan_below(scan, toolkits.items[i], scan->toolkit_folders);
     }
     scan_folders(scan, driver_folders(arena));
 }
@@ -123,7 +121,10 @@ Libraries inventory_survey(Survey *survey, const Process *process) {
         scan_folders(&scan, inventory_windows_folders(survey, process));
         return scan.libraries;
     }
-    scan_below(&scan, survey_folder(survey, OFFERED_PREFIX), TOOLKIT_FOLDERS);
+    scan.wheel_folders = str_format(survey->arena, "%s torch/lib %s", usual_wheel_folders(false),
+                                    unusual_wheel_folders(survey->arena, false));
+    scan.toolkit_folders = toolkit_library_folders(survey->arena);
+    scan_below(&scan, survey_folder(survey, OFFERED_PREFIX), scan.toolkit_folders);
     scan_target(&scan, process);
     scan_loader_paths(&scan, process);
     scan_system_toolkits(&scan);

@@ -7,22 +7,6 @@
 
 enum { HEADER_SCAN_LIMIT = 128 * 1024, STRING_SCAN_LIMIT = 4 * 1024 * 1024 };
 
-// For installations that show a version nowhere else. One macro holds 1000 * major + 10 * minor.
-static const struct {
-    const char *family, *header, *macros;
-} VERSION_HEADERS[] = {
-    {"CUDA runtime", "cuda_runtime_api.h", "CUDART_VERSION"},
-    {"NVRTC", "cuda_runtime_api.h", "CUDART_VERSION"},
-    {"nvJitLink", "cuda_runtime_api.h", "CUDART_VERSION"},
-    {"cuBLAS", "cublas_api.h", "CUBLAS_VER_MAJOR CUBLAS_VER_MINOR CUBLAS_VER_PATCH"},
-    {"cuFFT", "cufft.h", "CUFFT_VER_MAJOR CUFFT_VER_MINOR CUFFT_VER_PATCH"},
-    {"cuRAND", "curand.h", "CURAND_VER_MAJOR CURAND_VER_MINOR CURAND_VER_PATCH"},
-    {"cuSOLVER", "cusolver_common.h", "CUSOLVER_VER_MAJOR CUSOLVER_VER_MINOR CUSOLVER_VER_PATCH"},
-    {"cuSPARSE", "cusparse.h", "CUSPARSE_VER_MAJOR CUSPARSE_VER_MINOR CUSPARSE_VER_PATCH"},
-    {"NCCL", "nccl.h", "NCCL_MAJOR NCCL_MINOR NCCL_PATCH"},
-    {"TensorRT", "NvInferVersion.h", "NV_TENSORRT_MAJOR NV_TENSORRT_MINOR NV_TENSORRT_PATCH"},
-};
-
 // The parts of cuDNN that export its version as data, and those that name their cuBLAS.
 static const char CUDNN_VERSION_SYMBOLS[] =
     "cudnn_graph_version cudnn_ops_infer_version cudnn_adv_infer_version cudnn_cnn_infer_version "
@@ -70,23 +54,21 @@ static Version cudnn_version(Survey *survey, const Library *library) {
 static Version header_version(Survey *survey, const Library *library) {
     Arena *arena = survey->arena;
     Version version = {0};
-    for (size_t i = 0; i < COUNT_OF(VERSION_HEADERS); i++) {
-        if (!str_equal(VERSION_HEADERS[i].family, library->family->title))
-            continue;
-        const char *top = path_parent(arena, path_parent(arena, library->real_path));
-        const char *path = str_format(arena, "%s/include/%s", top, VERSION_HEADERS[i].header);
-        MappedFile file = source_map(survey->source, path);
-        Reader text = reader_slice(&file.data, 0, HEADER_SCAN_LIMIT);
-        Strings macros = str_words(arena, VERSION_HEADERS[i].macros, " ");
-        EACH (macro, macros) {
-            const char *definition = str_format(arena, "#define %s ", *macro);
-            int64_t at = reader_find(&text, 0, definition);
-            if (at < 0)
-                return (Version){0};
-            Reader rest = reader_slice(&text, (uint64_t)at + strlen(definition), 16);
-            const char *number = str_slice(arena, (const char *)rest.bytes, rest.size);
-            version.part[version.count++] = version_parse(str_trim(arena, number)).part[0];
-        }
+    if (!library->family->header)
+        return version;
+    const char *top = path_parent(arena, path_parent(arena, library->real_path));
+    const char *path = str_format(arena, "%s/include/%s", top, library->family->header);
+    MappedFile file = source_map(survey->source, path);
+    Reader text = reader_slice(&file.data, 0, HEADER_SCAN_LIMIT);
+    Strings macros = str_words(arena, library->family->version_macros, " ");
+    EACH (macro, macros) {
+        const char *definition = str_format(arena, "#define %s ", *macro);
+        int64_t at = reader_find(&text, 0, definition);
+        if (at < 0)
+            return (Version){0};
+        Reader rest = reader_slice(&text, (uint64_t)at + strlen(definition), 16);
+        const char *number = str_slice(arena, (const char *)rest.bytes, rest.size);
+        version.part[version.count++] = version_parse(str_trim(arena, number)).part[0];
     }
     return version.count == 1 ? version_of(version.part[0] / 1000, version.part[0] % 1000 / 10)
                               : version;
@@ -177,7 +159,7 @@ static int cuda_major_of_package(const Package *package) {
 static int cuda_major_of_folder(Survey *survey, const Library *library) {
     const char *folder = path_parent(survey->arena, library->real_path);
     int found = 0;
-    for (int major = OLDEST_CUDA; major < OLDEST_CUDA + CUDA_MAJORS; major++) {
+    for (int major = OLDEST_CUDA; major <= NEWEST_CUDA; major++) {
         const char *name = toolkit_soname(survey->arena, "libcudart", major);
         name = library->binary->pe ? dll_of_soname(survey->arena, name) : name;
         if (source_exists(survey->source, path_join(survey->arena, folder, name)))

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/variables.h"
+#include "catalog/family_packages.h"
 #include "machine/shims.h"
 #include "python/python.h"
 #include "source/settings.h"
@@ -11,9 +12,7 @@ static const char VARIABLE_STARTS[] =
     "LD_LIBRARY_PATH LD_PRELOAD PYTHONPATH PYTHONHOME CUDA CUDNN_ CUBLAS_ CUTENSOR_ NCCL_ NVCC "
     "NVIDIA_VISIBLE_DEVICES NVIDIA_DRIVER_CAPABILITIES NVIDIA_TF32";
 static const char SECRET_PARTS[] = "KEY TOKEN SECRET PASSW CREDENTIAL";
-static const char PACKAGE_STARTS[] =
-    "nvidia- cuda cudnn cutensor cusparselt nccl libcub libcuda libcudnn libcudss libcufft "
-    "libcufile libcurand libcus libcutensor libnv numpy scipy protobuf";
+static const char PACKAGE_STARTS[] = "cuda libnv numpy scipy protobuf";
 
 static bool matches_any(Strings words, const char *text, bool (*test)(const char *, const char *)) {
     EACH (word, words) {
@@ -51,7 +50,9 @@ static void add_relevant_packages(const Survey *survey, Packages all, Strings mo
     EACH (start, more)
         PUSH(survey->arena, starts, *start);
     EACH (package, all) {
-        if (matches_any(starts, (*package)->name, str_starts) && !is_condas_copy(survey, *package))
+        const char *name = (*package)->name;
+        if ((package_may_hold_family(name) || matches_any(starts, name, str_starts)) &&
+            !is_condas_copy(survey, *package))
             PUSH(survey->arena, *found, *package);
     }
 }

@@ -1,13 +1,11 @@
 #include "inventory/windows_inventory.h"
 
 #include "base/path.h"
+#include "catalog/family_packages.h"
 #include "inventory/inventory.h"
 #include "machine/places.h"
 #include "python/python.h"
 
-// torch's come first: it loads all of them anyway, and two cuDNNs in one process do not mix.
-static const char WHEEL_FOLDERS[] = "torch/lib nvidia/*/bin nvidia/*/bin/x86_64 tensorrt*_libs "
-                                    "tensorrt cutensor/bin cusparselt/bin";
 // cuDNN's installer has a folder for each CUDA below bin, and cuTENSOR's below lib.
 static const char TOOLKIT_FOLDERS[] = "bin bin/* bin/*/x64 lib lib/1*";
 static const char INSTALLED_TOOLKITS[] =
@@ -30,12 +28,15 @@ static void add_below(const Survey *survey, Strings *folders, const char *top,
 
 static void add_python(const Survey *survey, Strings *folders) {
     const Python *python = survey->python;
+    // torch's come first: it loads all of them anyway, and two cuDNNs in one process do not mix.
+    const char *wheels = str_format(survey->arena, "torch/lib %s %s", usual_wheel_folders(true),
+                                    unusual_wheel_folders(survey->arena, true));
     EACH (folder, python->search_path)
-        add_below(survey, folders, *folder, WHEEL_FOLDERS);
+        add_below(survey, folders, *folder, wheels);
     Strings apart = source_glob(survey->source, python_side_folder(survey->arena, python), "*");
     for (size_t i = apart.count; i-- > 0;) {
         add_below(survey, folders, apart.items[i], "bin");
-        add_below(survey, folders, apart.items[i], WHEEL_FOLDERS);
+        add_below(survey, folders, apart.items[i], wheels);
     }
     add_below(survey, folders, python->prefix, "Library/bin Library/bin/x64 DLLs");
     add_all(survey, folders, python->dll_folders);

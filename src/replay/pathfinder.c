@@ -1,10 +1,11 @@
 #include "replay/pathfinder.h"
 
 #include "base/path.h"
+#include "catalog/family_packages.h"
 #include "loader/windows.h"
 #include "machine/places.h"
 
-enum { OLDEST_KNOWN_CUDA = 12, NEWEST_KNOWN_CUDA = OLDEST_CUDA + CUDA_MAJORS - 1 };
+enum { OLDEST_KNOWN_CUDA = 12 };
 
 typedef struct {
     const char *stem;
@@ -32,7 +33,7 @@ static Strings sonames_of(const Replay *replay, Descriptor library) {
     Arena *arena = replay->arena;
     Strings names = {0};
     strings_add(arena, &names, survey_library_name(replay->survey, library.soname));
-    for (int major = NEWEST_KNOWN_CUDA; major >= OLDEST_KNOWN_CUDA; major--)
+    for (int major = NEWEST_CUDA; major >= OLDEST_KNOWN_CUDA; major--)
         strings_add(
             arena, &names,
             survey_library_name(replay->survey, toolkit_soname(arena, library.stem, major)));
@@ -53,7 +54,7 @@ static Strings wheel_folders(const Replay *replay, const Family *family) {
     Strings added = places_listed(replay->survey->source, replay->survey->variables, "PYTHONPATH",
                                   python->windows);
     Strings folders = {0};
-    for (int major = NEWEST_KNOWN_CUDA; major >= OLDEST_KNOWN_CUDA; major--) {
+    for (int major = NEWEST_CUDA; major >= OLDEST_KNOWN_CUDA; major--) {
         EACH (site, python->search_path) {
             if (str_equal(*site, python->install_folder) ||
                 (str_ends(*site, "-packages") && !strings_contain(added, *site)))
@@ -176,7 +177,7 @@ static const char *canary_root(Replay *replay) {
 
 Strings pathfinder_header_folders(Replay *replay) {
     Arena *arena = replay->arena;
-    Strings wheels = wheel_folders(replay, family_titled("CUDA runtime")), roots = {0};
+    Strings wheels = wheel_folders(replay, family_get(FAMILY_CUDART)), roots = {0};
     EACH (folder, wheels)
         strings_add(arena, &roots, path_parent(arena, *folder));
     const char *conda = conda_toolkit(replay);

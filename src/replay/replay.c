@@ -2,13 +2,14 @@
 
 #include "base/path.h"
 #include "binary/pe.h"
+#include "catalog/family_packages.h"
 #include "finding/commands.h"
 #include "loader/windows.h"
 #include "replay/recipe.h"
 
-const UsedLibrary *trace_library(const Trace *trace, const char *family_title) {
+const UsedLibrary *trace_library(const Trace *trace, FamilyId family) {
     EACH (used, trace->libraries) {
-        if (used->library && str_equal(family_of(used->name)->title, family_title))
+        if (used->library && family_of(used->name)->id == family)
             return used;
     }
     return NULL;

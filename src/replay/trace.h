@@ -29,7 +29,7 @@ typedef struct {
 
 // The framework's own test of a library's version.
 typedef struct {
-    const char *family; // its title
+    FamilyId family;
     Version built_for, least;
     Effect effect;
 } Requirement;
@@ -73,6 +73,6 @@ typedef struct {
 typedef LIST(Trace *) Traces;
 
 // The first library of that family that the framework gets, or NULL.
-const UsedLibrary *trace_library(const Trace *trace, const char *family_title);
+const UsedLibrary *trace_library(const Trace *trace, FamilyId family);
 
 #endif

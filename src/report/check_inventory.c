@@ -1,4 +1,5 @@
 // What `check --verbose` adds.
+#include "catalog/family_packages.h"
 #include "catalog/gpus.h"
 #include "inventory/inventory.h"
 #include "report/check_report.h"

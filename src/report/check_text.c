@@ -64,12 +64,13 @@ static const char *describe_stack(Arena *arena, const Trace *trace) {
     if (trace->cuda.count)
         PUSH(arena, parts,
              SAY(arena, MSG_NAME_AND_VERSION, "CUDA", str_number(arena, trace->cuda.part[0])));
-    Strings families = str_words(arena, "cuDNN TensorRT", " ");
-    EACH (family, families) {
-        const UsedLibrary *used = trace_library(trace, *family);
+    static const FamilyId NAMED[] = {FAMILY_CUDNN, FAMILY_TENSORRT};
+    for (size_t i = 0; i < COUNT_OF(NAMED); i++) {
+        const UsedLibrary *used = trace_library(trace, NAMED[i]);
         if (used && used->library->version_text)
             PUSH(arena, parts,
-                 SAY(arena, MSG_NAME_AND_VERSION, *family, used->library->version_text));
+                 SAY(arena, MSG_NAME_AND_VERSION, family_get(NAMED[i])->title,
+                     used->library->version_text));
     }
     return parts.count ? SAY(arena, MSG_WILL_USE_GPU_WITH, text_list(arena, parts))
                        : text_of(MSG_WILL_USE_GPU);

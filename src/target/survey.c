@@ -8,7 +8,7 @@
 
 LoaderSetup survey_loader_setup(const Survey *survey) {
     return (LoaderSetup){survey->store, survey->variables, system_processor(),
-                         driver_sonames(survey->arena)};
+                         driver_sonames(survey->arena, !survey->has_real_driver)};
 }
 
 const char *survey_library_name(const Survey *survey, const char *soname) {

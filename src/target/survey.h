@@ -18,6 +18,7 @@ typedef struct {
     ImportHooks planned_hooks;
     // Lists only the driver and TensorRT, which is all that a healthy target's findings speak of.
     bool brief_inventory;
+    bool has_real_driver;       // so that its libraries for video and ray tracing have to be there
     Map libraries;              // remembered by library_describe
     Map gpu_code, real_folders; // remembered too
     bool has_system_owners;

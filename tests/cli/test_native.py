@@ -4,6 +4,7 @@ import struct
 
 import pytest
 from support import nvidia
+from support.elf import Elf
 from support.elf_data import fatbin, with_section
 from support.environment import Environment
 from support.host import SYSTEM_LIBRARIES
@@ -19,6 +20,18 @@ def test_a_program_gets_its_libraries_or_fails(host):
     host.add(SYSTEM_LIBRARIES, nvidia.toolkit(12))
     assert host.check("/app").outcome == (1, "fails", ["library-missing"])
     host.add(SYSTEM_LIBRARIES, nvidia.cudnn())
+    assert host.check("/app").outcome == (0, "gpu", [])
+
+
+@pytest.mark.parametrize("extra", ["libnvcuvid.so.1", "libnvidia-encode.so.1", "libnvoptix.so.1"])
+def test_the_drivers_extras_are_assumed_only_with_the_driver(host, extra):
+    host.add(SYSTEM_LIBRARIES, nvidia.toolkit(12))
+    host.write("/app", Elf(kind="pie", needed=["libcudart.so.12", extra]).to_bytes())
+    assert host.check("/app", "--gpu", "T4", "--driver", "580").outcome == (0, "gpu", [])
+    result = host.check("/app")
+    assert result.outcome == (1, "fails", ["library-missing"])
+    assert "NVIDIA_DRIVER_CAPABILITIES" in str(result.finding("library-missing"))
+    host.write(f"{SYSTEM_LIBRARIES}/{extra}", nvidia.library(extra))
     assert host.check("/app").outcome == (0, "gpu", [])
 
 

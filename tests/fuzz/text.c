@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/quote.h"
+#include "catalog/family_packages.h"
 #include "catalog/gpus.h"
 #include "catalog/releases.h"
 #include "cli/options.h"

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "catalog/family_packages.h"
 #include "catalog/gpus.h"
 #include "catalog/releases.h"
 
@@ -68,7 +69,7 @@ TEST(families_match_whole_stems) {
     assert_string_equal(family_of("libcusparseLt.so.0")->title, "cuSPARSELt");
     assert_int_equal(family_of("libcuda.so.1")->product, PRODUCT_DRIVER);
     assert_null(family_of("libcudadebugger.so.1"));
-    const Family *cublas = family_titled("cuBLAS");
+    const Family *cublas = family_get(FAMILY_CUBLAS);
     assert_string_equal(family_pip_package(arena, cublas, 12), "nvidia-cublas-cu12");
     assert_string_equal(soname_pip_package(arena, "libnvinfer_lean.so.10", 12),
                         "tensorrt-lean-cu12-libs");
@@ -122,7 +123,7 @@ TEST(dll_names_translate_both_ways) {
     assert_string_equal(so_stem(arena, "CUBLASLT64_12.DLL"), "libcublasLt");
     assert_string_equal(family_of("cuTENSOR.dll")->title, "cuTENSOR");
     assert_int_equal(cuda_major_of_soname("cufft64_11.dll"), 12);
-    static const char *const OTHERS[] = {"cufftw64_11.dll",
+    static const char *const OTHERS[] = {"cufftx64_11.dll",
                                          "nvrtc64_120_0.alt.dll",
                                          "cudnnx64_8.dll",
                                          "cudart32_110.dll",

@@ -134,7 +134,7 @@ static bool import(Replay *replay) {
 static void use(Replay *replay) {
     Cupy cupy = cupy_find(replay);
     cupy_use(replay, &cupy);
-    const UsedLibrary *cudnn = trace_library(replay->trace, "cuDNN");
+    const UsedLibrary *cudnn = trace_library(replay->trace, FAMILY_CUDNN);
     if (cudnn && !cudnn_is_switched_off(replay))
         nvidia_use_cudnn(replay, process_find(replay->process, cudnn->name),
                          (CudnnUse){FIRST_USE_FAILS, .legacy_api = true});

@@ -80,7 +80,7 @@ static const char *cublas_name(const Binary *core) {
     return cuda_major_of_soname(name) ? name : NULL;
 }
 
-static void add_built_for(Replay *replay, const char *family, Version version) {
+static void add_built_for(Replay *replay, FamilyId family, Version version) {
     PUSH(replay->arena, replay->trace->requirements,
          (Requirement){.family = family, .built_for = version, .effect = HARMLESS});
 }
@@ -106,7 +106,7 @@ static Object *open_part(Replay *replay, Object *front, Version version, const c
 static Object *open_parts_of_bundled_front(Replay *replay, Object *front) {
     Version version = so_version(path_name(front->path));
     Object *core = NULL;
-    add_built_for(replay, "cuDNN", version);
+    add_built_for(replay, FAMILY_CUDNN, version);
     for (size_t i = 0; i < COUNT_OF(CONVOLUTION_PARTS); i++) {
         if (CONVOLUTION_PARTS[i].major != version.part[0])
             continue;
@@ -123,7 +123,7 @@ static void list_bundled_front(Replay *replay, const Object *front) {
     Arena *arena = replay->arena;
     Library *library =
         arena_copy(arena, library_describe(replay->survey, front->path), sizeof(Library));
-    library->family = family_titled("cuDNN");
+    library->family = family_get(FAMILY_CUDNN);
     library->version = so_version(path_name(front->path));
     library->version_text = version_text(arena, library->version);
     const char *name = survey_library_name(
@@ -188,7 +188,7 @@ static void use(Replay *replay) {
     if (cublas) {
         replay_require(replay, core, cublas, OPEN_LAZY, FIRST_USE_FAILS);
         replay_infer_cuda(replay);
-        add_built_for(replay, "cuBLAS", so_version(cublas));
+        add_built_for(replay, FAMILY_CUBLAS, so_version(cublas));
     } else {
         finding_add(replay->arena, &trace->findings, CODE_LOADER_UNSUPPORTED,
                     (Effect){STAGE_FIRST_USE, VERDICT_UNKNOWN},

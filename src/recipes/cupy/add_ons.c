@@ -6,6 +6,7 @@
 #include "replay/nvidia.h"
 #include "replay/pathfinder.h"
 
+#include "catalog/family_packages.h"
 #include "inventory/inventory.h"
 #include "machine/places.h"
 
@@ -166,7 +167,7 @@ Object *cupy_import_add_on(Replay *replay, const Cupy *cupy, const char *name, b
     Object *library = nvidia_linked(replay, object, str_format(arena, "lib%s", name));
     const Family *family = family_named(arena, name);
     Version built_for = version_parse(read_pin(arena, cupy, name).version);
-    PUSH(arena, trace->requirements, (Requirement){family->title, built_for, .effect = HARMLESS});
+    PUSH(arena, trace->requirements, (Requirement){family->id, built_for, .effect = HARMLESS});
     if (trace->faults.count == mark.faults)
         return library;
     const Fault *first = &trace->faults.items[mark.faults];

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/variables.h"
+#include "catalog/family_packages.h"
 #include "finding/commands.h"
 #include "machine/places.h"
 #include "machine/shims.h"
@@ -49,7 +50,7 @@ static Strings conda_folders(const Replay *replay) {
 }
 
 static const char *runtime_package(Arena *arena, Version nvrtc) {
-    return family_pip_package(arena, family_titled("CUDA runtime"), nvrtc.part[0]);
+    return family_pip_package(arena, family_get(FAMILY_CUDART), nvrtc.part[0]);
 }
 
 // The runtime's wheel counts only where it is of NVRTC's own release.
@@ -62,8 +63,7 @@ static Strings package_folders(const Replay *replay, const Cupy *cupy, Version n
     if (!wheel || version_compare(version_head(version_parse(wheel->version), 2),
                                   version_head(nvrtc, 2)) != 0)
         return (Strings){0};
-    const char *libraries =
-        family_wheel_folder(arena, family_titled("CUDA runtime"), nvrtc.part[0]);
+    const char *libraries = family_wheel_folder(arena, family_get(FAMILY_CUDART), nvrtc.part[0]);
     return strings_of(
         arena, str_format(arena, "%s/%s/include", wheel->folder, path_parent(arena, libraries)));
 }

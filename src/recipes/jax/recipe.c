@@ -102,7 +102,7 @@ static void report_unknown(Replay *replay, const char *message) {
 
 static bool import(Replay *replay) {
     Trace *trace = replay->trace;
-    for (int major = OLDEST_CUDA; major < OLDEST_CUDA + CUDA_MAJORS; major++) {
+    for (int major = OLDEST_CUDA; major <= NEWEST_CUDA; major++) {
         if (plugin_folder(replay, major) || kernels_folder(replay, major))
             trace->cuda = (Version){{major}, 1};
         // A fix that changes the CUDA has to take the old plugin away.
@@ -227,7 +227,8 @@ static void open_toolkit(Replay *replay, const Plugin *plugin, Object *caller) {
             replay_forgive(replay, mark);
         if (tested && TESTED[i].least)
             PUSH(arena, replay->trace->requirements,
-                 (Requirement){title, .least = version_parse(TESTED[i].least), plugin->left_out});
+                 (Requirement){family_of(name)->id, .least = version_parse(TESTED[i].least),
+                               plugin->left_out});
     }
 }
 
@@ -252,7 +253,7 @@ static Object *open_cudnn(Replay *replay, const Plugin *plugin, Object *caller) 
     Object *cudnn = replay_require(replay, caller, name, OPEN_LAZY,
                                    plugin->test ? plugin->left_out : FIRST_USE_FAILS);
     // The plugin's test lets an older cuDNN pass; XLA refuses it at the first compilation.
-    Requirement wanted = {"cuDNN", built_for, version_head(built_for, 2), FIRST_USE_FAILS};
+    Requirement wanted = {FAMILY_CUDNN, built_for, version_head(built_for, 2), FIRST_USE_FAILS};
     const UsedLibrary *used = trace_library(trace, wanted.family);
     if (used && str_equal(used->library->version_text, "9.10.0") &&
         str_contains(plugin->test, "cudnn_version == 91000") && version_below(wanted.least, "9.11"))
@@ -309,7 +310,7 @@ static void check_compiler(Replay *replay, const Plugin *plugin) {
     finding_evidence(arena, finding, SAY(arena, MSG_FILE_NOT_IN, absent, text_list(arena, roots)));
     if (!has_ptxas && !certain)
         finding_evidence(arena, finding, text_of(MSG_JAX_PTXAS_UNCERTAIN));
-    const char *wheel = plugin->cuda_major < 13
+    const char *wheel = cuda_wheels(plugin->cuda_major) != WHEELS_UNIFIED
                             ? str_format(arena, "nvidia-cuda-nvcc-cu%d", plugin->cuda_major)
                             : str_format(arena, "nvidia-cuda-nvcc==%d.*", plugin->cuda_major);
     Strings specs = strings_of(arena, trace->from_conda ? "cuda-nvcc-tools" : wheel);
@@ -358,7 +359,7 @@ static void use(Replay *replay) {
     check_compiler(replay, &plugin);
     nvidia_use_cudnn(replay, cudnn, (CudnnUse){FIRST_USE_FAILS, .tries_engines = true});
     // Without its precompiled engines, cuDNN compiles others with NVRTC.
-    const UsedLibrary *nvrtc = trace_library(replay->trace, "NVRTC");
+    const UsedLibrary *nvrtc = trace_library(replay->trace, FAMILY_NVRTC);
     if (cudnn && nvrtc && !process_find(replay->process, "libcudnn_engines_precompiled.so.9") &&
         process_find(replay->process, "libcudnn_graph.so.9"))
         nvidia_use_nvrtc(replay, process_find(replay->process, nvrtc->name), HARMLESS);

@@ -6,6 +6,7 @@
 #include "base/shell.h"
 #include "base/variables.h"
 #include "binary/pe.h"
+#include "catalog/family_packages.h"
 #include "finding/commands.h"
 #include "recipes/recipes.h"
 #include "replay/nvidia.h"

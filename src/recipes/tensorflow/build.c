@@ -1,6 +1,7 @@
 #include "recipes/tensorflow/build.h"
 
 #include "base/path.h"
+#include "catalog/family_packages.h"
 
 static const char CONFIG_HEADERS[] = "include/third_party/gpus/cuda/cuda_config.h "
                                      "include/external/local_config_cuda/cuda/cuda/cuda_config.h";
@@ -107,7 +108,7 @@ static Version cudnn_in_header(const Replay *replay) {
 
 Version tensorflow_built_for(const Replay *replay, const TensorflowBuild *build,
                              const Family *family) {
-    if (family == family_of("libcudart.so"))
+    if (family->id == FAMILY_CUDART)
         return version_head(build->cuda, 2);
     Version required = required_version(replay->arena, build, family);
     if (family->product != PRODUCT_CUDNN)

@@ -24,8 +24,9 @@ static const struct {
 static const char *wheel_root(const Replay *replay, const TensorflowBuild *build) {
     int major = build->cuda.part[0];
     const char *site = path_parent(replay->arena, replay->trace->folder);
-    return major < 13 ? path_join(replay->arena, site, "nvidia/cuda_nvcc")
-                      : str_format(replay->arena, "%s/nvidia/cu%d", site, major);
+    return cuda_wheels(major) != WHEELS_UNIFIED
+               ? path_join(replay->arena, site, "nvidia/cuda_nvcc")
+               : str_format(replay->arena, "%s/nvidia/cu%d", site, major);
 }
 
 static Strings toolkit_roots(const Replay *replay, const TensorflowBuild *build) {
@@ -72,8 +73,9 @@ static void add_fix(const Replay *replay, const TensorflowBuild *build, Finding 
     Arena *arena = replay->arena;
     int major = build->cuda.part[0];
     const char *packages =
-        major < 13 ? str_format(arena, "nvidia-cuda-nvcc-cu%d", major)
-                   : str_format(arena, "nvidia-cuda-nvcc==%d.* nvidia-nvvm==%d.*", major, major);
+        cuda_wheels(major) != WHEELS_UNIFIED
+            ? str_format(arena, "nvidia-cuda-nvcc-cu%d", major)
+            : str_format(arena, "nvidia-cuda-nvcc==%d.* nvidia-nvvm==%d.*", major, major);
     finding_fix(
         arena, finding, text_of(MSG_FIX_TF_INSTALL_COMPILER),
         command_pip_install(arena, replay->survey->python, str_words(arena, packages, " ")));

@@ -158,13 +158,13 @@ static bool may_take_other_cuda(Replay *replay, const TensorflowBuild *build, co
 // Its one test of a version is that cuDNN's minor is not below the one it was compiled against.
 static void add_requirement(Replay *replay, const TensorflowBuild *build, const Family *family) {
     EACH (known, replay->trace->requirements) {
-        if (str_equal(known->family, family->title))
+        if (known->family == family->id)
             return;
     }
     Version built_for = tensorflow_built_for(replay, build, family);
     Version least = family->product == PRODUCT_CUDNN ? built_for : (Version){0};
     PUSH(replay->arena, replay->trace->requirements,
-         (Requirement){family->title, built_for, least, FIRST_USE_FAILS});
+         (Requirement){family->id, built_for, least, FIRST_USE_FAILS});
 }
 
 typedef struct {

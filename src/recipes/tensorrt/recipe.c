@@ -66,7 +66,7 @@ static bool import(Replay *replay) {
 // The wheels for each CUDA overwrite each other, so the library that loads outranks their names.
 static void infer_cuda(Replay *replay) {
     Trace *trace = replay->trace;
-    const UsedLibrary *used = trace_library(trace, "TensorRT");
+    const UsedLibrary *used = trace_library(trace, FAMILY_TENSORRT);
     if (used && used->library->cuda_major)
         trace->cuda = (Version){{used->library->cuda_major}, 1};
     EACH (package, replay->survey->python->packages) {
@@ -83,8 +83,9 @@ static void use(Replay *replay) {
     infer_cuda(replay);
     Version built_for = version_head(version_parse(trace->version), 3);
     if (built_for.count)
-        PUSH(replay->arena, trace->requirements,
-             (Requirement){"TensorRT", built_for, version_head(built_for, 2), FIRST_USE_FAILS});
+        PUSH(
+            replay->arena, trace->requirements,
+            (Requirement){FAMILY_TENSORRT, built_for, version_head(built_for, 2), FIRST_USE_FAILS});
     nvidia_open_driver(replay, nvinfer ? nvinfer : trace->entry, raises, raises);
     nvidia_use_tensorrt(replay, nvinfer, FIRST_USE_FAILS);
 }

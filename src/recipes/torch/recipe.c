@@ -143,7 +143,7 @@ static void require_cudnn(Replay *replay) {
                    str_contains(replay_read(replay, "backends/cudnn/__init__.py"), SWITCH);
     if (built_for.count)
         PUSH(replay->arena, replay->trace->requirements,
-             (Requirement){"cuDNN", built_for, version_head(built_for, 2),
+             (Requirement){FAMILY_CUDNN, built_for, version_head(built_for, 2),
                            skipped ? HARMLESS : FIRST_USE_FAILS});
 }
 

@@ -47,7 +47,7 @@ void follow_up_check_loads(const Destination *destination, const Bundle *bundle,
 void follow_up_name_rivals(Arena *arena, const TargetResult *target, const Bundle *bundle,
                            Folders folders, Findings *findings) {
     EACH (framework, target->components) {
-        const UsedLibrary *used = trace_library(framework->trace, bundle->release.kind->title);
+        const UsedLibrary *used = trace_library(framework->trace, bundle->release.kind->family);
         if (!used || path_within(used->library->real_path, folders_loaded(folders)))
             continue;
         Finding *finding = finding_add(arena, findings, CODE_LIBRARY_NOT_ON_PATH, HARMLESS,

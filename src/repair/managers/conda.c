@@ -45,10 +45,9 @@ static Spawn conda_command(const Draft *draft, const char *verb, const char *pre
     if ((host->assumed || !host->driver) &&
         !variable(system_variables(arena), "CONDA_OVERRIDE_CUDA"))
         PUSH(arena, spawn.variables,
-             str_format(arena, "CONDA_OVERRIDE_CUDA=%s",
-                        version_text(arena, host->cuda.count
-                                                ? host->cuda
-                                                : newest_cuda_of(OLDEST_CUDA + CUDA_MAJORS - 1))));
+             str_format(
+                 arena, "CONDA_OVERRIDE_CUDA=%s",
+                 version_text(arena, host->cuda.count ? host->cuda : newest_cuda_of(NEWEST_CUDA))));
     return spawn;
 }
 

@@ -6,8 +6,6 @@
 #include "repair/plan/needs.h"
 
 // With no word on the hardware, this CUDA suits the most GPUs and drivers.
-enum { SAFEST_CUDA = 12 };
-
 static const struct {
     const char *name, *stem;
     int usual_major;
@@ -33,7 +31,7 @@ static Majors preferred_majors(const Draft *draft, const TargetResult *target, M
     *reason = known || majors.count ? MSG_CHOSEN_TO_FIT : MSG_CHOSEN_AS_SAFEST;
     if (!known)
         PUSH(draft->arena, majors, SAFEST_CUDA);
-    for (int major = OLDEST_CUDA + CUDA_MAJORS - 1; major > OLDEST_CUDA; major--)
+    for (int major = NEWEST_CUDA; major > OLDEST_CUDA; major--)
         PUSH(draft->arena, majors, major);
     return majors;
 }
