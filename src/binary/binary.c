@@ -26,6 +26,10 @@ FileRange binary_gpu_code(const Binary *binary) {
     return binary->pe ? pe_section(binary->pe, ".nv_fatb") : elf_section(binary, ".nv_fatbin");
 }
 
+FileRange binary_relocatable_gpu_code(const Binary *binary) {
+    return binary->pe ? pe_section(binary->pe, "__nv_rel") : elf_section(binary, "__nv_relfatbin");
+}
+
 Reader binary_symbol_bytes(const Binary *binary, const char *name) {
     return binary->pe ? pe_symbol_bytes(binary->pe, name) : elf_symbol_bytes(binary, name);
 }

@@ -60,6 +60,8 @@ bool binary_is_program(const Binary *binary);
 Reader binary_constants(const Binary *binary, uint64_t limit);
 // The section that holds nvcc's containers; empty where there is none.
 FileRange binary_gpu_code(const Binary *binary);
+// The section in which `nvcc -rdc=true` keeps each source file's code as it was before linking.
+FileRange binary_relocatable_gpu_code(const Binary *binary);
 // The bytes of an exported function or variable and what follows it; empty if there is none.
 Reader binary_symbol_bytes(const Binary *binary, const char *name);
 const char *binary_machine_name(uint16_t machine);

@@ -154,3 +154,38 @@ FileRange fatbin_without_link_stub(const MappedFile *file, FileRange section) {
     return empty && size <= section.size ? (FileRange){section.offset + size, section.size - size}
                                          : section;
 }
+
+// The program's own objects come before those of NVIDIA's device runtime.
+static GpuCode first_relocatable_code(Arena *arena, const Binary *binary) {
+    FileRange section = binary_relocatable_gpu_code(binary);
+    Reader data = reader_slice(&binary->file.data, section.offset, section.size);
+    uint64_t size = read_u64(&data, 8);
+    if (data.bad || size > section.size - CONTAINER_HEADER_SIZE)
+        return (GpuCode){0};
+    section.size = CONTAINER_HEADER_SIZE + size;
+    return fatbin_baseline(arena, &binary->file, section);
+}
+
+static bool has_machine_code(GpuCode code, int sm) {
+    EACH (target, code.targets) {
+        if (!target->ptx && target->sm == sm)
+            return true;
+    }
+    return false;
+}
+
+GpuCode fatbin_of_binary(Arena *arena, const Binary *binary) {
+    FileRange section = fatbin_without_link_stub(&binary->file, binary_gpu_code(binary));
+    GpuCode code = fatbin_baseline(arena, &binary->file, section);
+    GpuCode unlinked = first_relocatable_code(arena, binary);
+    // The device link keeps machine code alone. Any other code was compiled apart from it.
+    EACH (target, code.targets) {
+        if (target->ptx || !has_machine_code(unlinked, target->sm))
+            return code;
+    }
+    EACH (target, unlinked.targets) {
+        if (target->ptx && section.size)
+            PUSH(arena, code.targets, *target);
+    }
+    return code;
+}

@@ -220,6 +220,10 @@ CheckResult check_run(Arena *arena, const CheckRequest *request) {
             target.reason = CHOSEN_PROCESS;
         TargetResult one = check_target(session, request, result.host, target);
         PUSH(arena, result.targets, one);
+        EACH (file, target.more_files) {
+            one = check_target(session, request, result.host, (Target){*file, *file});
+            PUSH(arena, result.targets, one);
+        }
     }
     host_complete(&session->source, result.host);
     return result;

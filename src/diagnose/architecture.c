@@ -122,11 +122,35 @@ static const char *targets_of(const Facts *facts) {
                strings_join(facts->arena, names, " "));
 }
 
+// Returns whether one of them stands in the way of ordinary work.
+static bool check_gpu_faults(const Facts *facts, Findings *findings) {
+    bool serious = false;
+    EACH (fault, facts->trace->gpu_faults) {
+        Gpus unfit = {0};
+        EACH (gpu, facts->visible.gpus) {
+            if (gpu->sm && gpu->sm >= fault->oldest_sm && gpu->sm <= fault->newest_sm)
+                PUSH(facts->arena, unfit, *gpu);
+        }
+        if (!unfit.count)
+            continue;
+        const Finding *known = fault->finding;
+        Finding *finding = report_gpus(facts, findings, unfit, fault->message, facts->trace->title);
+        finding->code = known->code;
+        finding->evidence = known->evidence;
+        finding->fix = known->fix;
+        finding->effect = finding->level == LEVEL_ERROR ? known->effect : HARMLESS;
+        finding->level = level_of(finding->effect);
+        serious |= finding->effect.verdict != VERDICT_GPU;
+    }
+    return serious;
+}
+
 static bool check_own_code(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
     const Trace *trace = facts->trace;
     Gpus unfit = {0};
     Strings compiled = {0};
+    bool in_vain = check_gpu_faults(facts, findings);
     EACH (gpu, facts->visible.gpus) {
         const GpuTarget *target = code_for(&trace->code, gpu->sm);
         if (gpu->sm && trace->code.targets.count && !target)
@@ -134,7 +158,7 @@ static bool check_own_code(const Facts *facts, Findings *findings) {
         else if (target && target->ptx)
             strings_add(arena, &compiled, gpu_title(arena, gpu));
     }
-    if (compiled.count)
+    if (compiled.count && !in_vain)
         finding_evidence(
             arena,
             finding_note(arena, findings, CODE_ARCH_NEEDS_JIT,

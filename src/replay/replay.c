@@ -311,8 +311,7 @@ void replay_gpu_code(Replay *replay, const char *path) {
     GpuCode *code = map_get(&replay->survey->gpu_code, path);
     if (!code) {
         code = NEW(replay->arena, GpuCode);
-        FileRange section = fatbin_without_link_stub(&binary->file, binary_gpu_code(binary));
-        *code = fatbin_baseline(replay->arena, &binary->file, section);
+        *code = fatbin_of_binary(replay->arena, binary);
         map_put(replay->arena, &replay->survey->gpu_code, path, code);
     }
     trace->code = *code;
@@ -323,6 +322,15 @@ void replay_gpu_code(Replay *replay, const char *path) {
             return;
         }
     }
+}
+
+Finding *replay_gpu_fault(Replay *replay, int oldest_sm, int newest_sm, Message message,
+                          Effect effect) {
+    Findings unraised = {0};
+    Finding *finding = finding_add(replay->arena, &unraised, CODE_ARCH_UNSUPPORTED, effect, NULL);
+    PUSH(replay->arena, replay->trace->gpu_faults,
+         (GpuFault){oldest_sm, newest_sm, message, finding});
+    return finding;
 }
 
 void replay_infer_cuda(Replay *replay) {

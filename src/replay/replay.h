@@ -70,6 +70,10 @@ const char *replay_path(const Replay *replay, const char *relative);
 const char *replay_read(const Replay *replay, const char *relative);
 // Reads the framework's own GPU code, and its CUDA major if that is still unknown.
 void replay_gpu_code(Replay *replay, const char *path);
+// A finding that is raised only where a GPU in this range is there. `message` takes the component
+// and the GPUs.
+Finding *replay_gpu_fault(Replay *replay, int oldest_sm, int newest_sm, Message message,
+                          Effect effect);
 // Takes the CUDA major, where that is still unknown, from the libraries asked for so far.
 void replay_infer_cuda(Replay *replay);
 

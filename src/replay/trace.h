@@ -34,6 +34,13 @@ typedef struct {
     Effect effect;
 } Requirement;
 
+// A fault that shows only on some GPUs, whatever code there is for them.
+typedef struct {
+    int oldest_sm, newest_sm;
+    Message message;  // takes the component and the GPUs
+    Finding *finding; // all the rest of it
+} GpuFault;
+
 typedef struct {
     const Component *component; // NULL for `why`
     bool usable;                // its import got far enough for it to ask for the GPU
@@ -67,6 +74,7 @@ typedef struct {
 
     GpuCode code; // its own kernels
     const char *code_file;
+    LIST(GpuFault) gpu_faults;
     bool skips_older_gpus; // it acts as if a GPU older than its code were not there
 } Trace;
 

@@ -7,6 +7,7 @@
 #include "machine/shims.h"
 #include "python/launcher.h"
 #include "python/windows_python.h"
+#include "target/native_folder.h"
 #include "text/text.h"
 
 #include <strings.h>
@@ -122,6 +123,20 @@ static Target from_folder(BinaryStore *store, Strings variables, const char *fol
                              ON_WINDOWS ? MSG_NO_WINDOWS_PYTHON : MSG_NOT_AN_ENVIRONMENT, folder));
 }
 
+static Target from_named_folder(BinaryStore *store, Strings variables, const char *folder) {
+    const Source *source = store->source;
+    Target target = from_folder(store, variables, folder, CHOSEN_BY_USER);
+    if (!target.error || interpreter_in(source, folder) || project_environment(source, folder))
+        return target;
+    Strings files = native_folder_files(store, folder);
+    if (!files.count)
+        return target;
+    target = (Target){files.items[0], files.items[0]};
+    for (size_t i = 1; i < files.count; i++)
+        PUSH(source->arena, target.more_files, files.items[i]);
+    return target;
+}
+
 static const char *on_path(const Source *source, Strings variables, const char *name) {
     const char *path = variable_nonempty(variables, "PATH");
     return command_on_path(source, path ? path : USUAL_PATH, name, launcher_folder(source, path));
@@ -141,7 +156,7 @@ static Target from_argument(BinaryStore *store, Strings variables, const char *a
                               : on_path(source, variables, argument);
     path = command ? command : path;
     if (source_is_folder(source, path))
-        return from_folder(store, variables, path, CHOSEN_BY_USER);
+        return from_named_folder(store, variables, path);
     const char *real = source_real_path(source, path);
     if (is_named_python(path) || (real && is_named_python(real)))
         return from_interpreter(store, variables, (Target){.program = path});

@@ -21,6 +21,7 @@ typedef struct {
     TargetReason reason;
     const Python *python; // NULL for a native program or library
     const char *error;    // set where the target cannot be used
+    Strings more_files;   // in a folder without Python, those to judge after `program`
 } Target;
 
 // Where a project keeps its environment, separated by spaces.

@@ -1,11 +1,9 @@
 """CTranslate2's recipe, on stand-ins for its wheel."""
 
-import struct
-
 import pytest
-from support import nvidia
+from support import nvidia, torch
 from support.elf import Elf
-from support.elf_data import fatbin
+from support.elf_data import fatbin, with_sections
 from support.environment import EXTENSION, Environment
 from support.host import SYSTEM_LIBRARIES
 
@@ -13,26 +11,11 @@ CORE = "libctranslate2-0123abcd.so.4"
 HEALTHY = (0, "gpu", [])
 
 
-def with_sections(image, sections):
-    """The first section is empty and the last holds the names, as a linker has them."""
-    names, table = b"\0", bytes(64)
-    for name, data in [*sections.items(), (".shstrtab", None)]:
-        label, names = len(names), names + name.encode() + b"\0"
-        image += bytes(-len(image) % 8)
-        kind, content = (1, data) if data else (3, names)
-        table += struct.pack("<II16xQQ24x", label, kind, len(image), len(content))
-        image += content
-    out = bytearray(image + table)
-    struct.pack_into("<Q", out, 40, len(image))
-    struct.pack_into("<HH", out, 60, len(sections) + 2, len(sections) + 1)
-    return bytes(out)
-
-
-def install(host, cublas="libcublas.so.12", front=None, kernels=True, linked=()):
+def install(host, cublas="libcublas.so.12", front=None, kernels=True, linked=(), version="4.4.0"):
     """`front` is the release of the cuDNN front library that the wheel carries."""
     bundled = [f"libcudnn-0123abcd.so.{front}"] if front else []
     sections = {".rodata": f"text\0{cublas}\0".encode()}
-    sections |= {".nv_fatbin": fatbin("sm_70 sm_75 sm_80")} if kernels else {}
+    sections |= {".nv_fatbin": fatbin("sm_70 sm_75 sm_80 compute_80")} if kernels else {}
     core = Elf(soname=CORE, needed=[*bundled, *linked]).to_bytes()
     extension = Elf(needed=[CORE], rpath="$ORIGIN/../ctranslate2.libs")
     files = {
@@ -42,7 +25,7 @@ def install(host, cublas="libcublas.so.12", front=None, kernels=True, linked=())
         **{f"ctranslate2.libs/{name}": Elf(soname=name).to_bytes() for name in bundled},
     }
     environment = Environment(host)
-    environment.pip_install("ctranslate2", "4.4.0", files)
+    environment.pip_install("ctranslate2", version, files)
     return environment
 
 
@@ -102,3 +85,28 @@ def test_absent_cudnn_is_certain_to_matter_only_to_speech_models(host):
     result = environment.check()
     assert result.outcome == (1, "fails", ["library-missing"])
     assert "libcudnn_ops_infer.so.8" in result.faults[0]["subjects"]
+
+
+@pytest.mark.parametrize(("imported", "lent"), [("converters, models, specs", True), ("models", False)])
+def test_a_release_that_imports_torch_gets_its_cublas(host, imported, lent):
+    environment = install(host)
+    environment.install_toolkit_wheels()
+    environment.install_cudnn_wheel()
+    environment.pip_install("torch", "2.8.0", torch.wheel(12, "2.8.0"))
+    code = {
+        "__init__.py": f"from ctranslate2 import {imported}\n",
+        "specs/model_spec.py": "try:\n    import torch\nexcept ImportError:\n    pass\n",
+    }
+    host.add(f"{environment.site}/ctranslate2", code)
+    outcome = environment.check("--framework", "ctranslate2").outcome
+    assert outcome == (HEALTHY if lent else (1, "fails", ["library-not-on-path"]))
+
+
+@pytest.mark.parametrize(
+    ("version", "gpu", "codes"),
+    [("4.5.0", "RTX 5080", ["arch-unsupported"]), ("4.7.0", "RTX 5080", []), ("4.5.0", "H100", [])],
+)
+def test_int8_on_an_rtx_50_is_a_warning(image, version, gpu, codes):
+    image.add(SYSTEM_LIBRARIES, nvidia.toolkit(12))
+    result = install(image, version=version).check("--gpu", gpu, "--driver", "580")
+    assert result.outcome == (0, "gpu", codes)

@@ -5,7 +5,8 @@ import struct
 import pytest
 from support import nvidia
 from support.elf import Elf
-from support.elf_data import fatbin, with_section
+from support.elf import Elf
+from support.elf_data import fatbin, with_section, with_sections
 from support.environment import Environment
 from support.host import SYSTEM_LIBRARIES
 from support.tree import below
@@ -46,6 +47,55 @@ def test_the_drivers_extras_are_assumed_only_with_the_driver(host, extra):
 def test_its_own_kernels_must_fit_the_gpu(host, code, outcome):
     host.write("/app", with_section(program(), ".nv_fatbin", fatbin(code)))
     assert host.check("/app").outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("linked", "unlinked", "verdict"),
+    [
+        ("sm_70", fatbin("sm_70 compute_70"), "gpu"),
+        ("sm_70", fatbin("sm_70") + fatbin("sm_70 compute_70"), "fails"),
+        ("sm_70 sm_80", fatbin("sm_70 compute_70"), "fails"),
+        ("sm_70", fatbin("sm_70 compute_70")[:20], "fails"),
+    ],
+    ids=["its-own", "the-device-runtimes", "another-librarys", "cut-short"],
+)
+def test_the_ptx_of_relocatable_code(image, linked, unlinked, verdict):
+    sections = {".nv_fatbin": fatbin(linked), "__nv_relfatbin": unlinked}
+    image.write("/app", with_sections(program(), sections))
+    assert image.check("/app", "--gpu", "H100", "--driver", "580").verdict == verdict
+
+
+def test_another_back_end_is_named_and_not_judged(host):
+    host.add(SYSTEM_LIBRARIES, {"libvulkan.so.1": Elf(soname="libvulkan.so.1").to_bytes()})
+    host.write("/tools/bin/app", Elf(kind="pie", needed=["libvulkan.so.1"]).to_bytes())
+    for target in ("/tools/bin/app", "/tools"):
+        result = host.check(target)
+        assert result.outcome == (0, "unknown", ["loader-unsupported"])
+        assert result.faults[0]["subjects"] == ["Vulkan"]
+
+
+def test_a_folder_without_python_is_judged_by_each_file_with_gpu_code(host):
+    host.write("/tools/bin/plain", program())
+    assert host.check("/tools").status == 2
+    host.add("/tools/lib", nvidia.toolkit(12))
+    host.write("/tools/bin/fits", with_section(program(), ".nv_fatbin", fatbin("sm_75")))
+    host.write("/tools/lib/libnew.so", with_section(Elf().to_bytes(), ".nv_fatbin", fatbin("sm_90")))
+    result = host.check("/tools")
+    assert [one["verdict"] for one in result.json["frameworks"]] == ["gpu", "fails"]
+    assert (result.status, result.codes) == (1, ["arch-unsupported"])
+
+
+def test_ggml_does_without_a_back_end_that_does_not_load(host):
+    backend = nvidia.user_of(["libcudart.so.12"]).to_bytes()
+    files = {
+        "llama-cli": Elf(kind="pie", needed=["libggml.so"], rpath="$ORIGIN").to_bytes(),
+        "libggml.so": Elf(soname="libggml.so").to_bytes(),
+        "libggml-cuda.so": with_section(backend, ".nv_fatbin", fatbin("sm_75")),
+    }
+    host.add("/llama", files)
+    assert host.check("/llama/llama-cli").outcome == (1, "cpu-fallback", ["library-missing"])
+    host.add(SYSTEM_LIBRARIES, nvidia.toolkit(12))
+    assert host.check("/llama/llama-cli").outcome == (0, "gpu", [])
 
 
 def cubin(target, content):

@@ -184,3 +184,19 @@ def test_numpy_2(host, version, verdict):
     environment = install(host, version=version, requires="Requires-Dist: numpy\n")
     environment.pip_install("numpy", "2.1.3", {})
     assert environment.check().verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("version", "code", "outcome"),
+    [
+        ("2.20.0", "sm_80 compute_90", (1, "fails", ["arch-unsupported"])),
+        ("2.22.0", "sm_80 compute_90", (0, "unknown", ["arch-unsupported"])),
+        ("2.20.0", "sm_80 sm_120", HEALTHY),
+    ],
+)
+def test_an_rtx_50_needs_machine_code(image, version, code, outcome):
+    kernels = Elf(soname=KERNELS, runpath=runpath(WHEEL_FOLDERS)).to_bytes()
+    files = wheel() | {f"tensorflow/{KERNELS}": with_section(kernels, ".nv_fatbin", fatbin(code))}
+    result = install(image, files, version=version).check("--gpu", "RTX 5090", "--driver", "580")
+    assert result.outcome == outcome
+    assert "arch-needs-jit" not in result.out

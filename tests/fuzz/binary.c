@@ -33,6 +33,7 @@ static void read_contents(const Sample *sample, const Binary *binary) {
     }
     touch_bytes(binary_constants(binary, 4096));
     read_gpu_code(sample->arena, &binary->file, binary_gpu_code(binary));
+    fatbin_of_binary(sample->arena, binary);
 }
 
 void fuzz_elf(const Sample *sample) {

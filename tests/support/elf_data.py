@@ -32,6 +32,21 @@ def with_section(image: bytes, name: str, data: bytes) -> bytes:
     return bytes(out + table)
 
 
+def with_sections(image: bytes, sections: dict[str, bytes]) -> bytes:
+    """The first section is empty and the last holds the names, as a linker has them."""
+    names, table = b"\0", bytes(64)
+    for name, data in [*sections.items(), (".shstrtab", None)]:
+        label, names = len(names), names + name.encode() + b"\0"
+        image += bytes(-len(image) % 8)
+        kind, content = (1, data) if data else (3, names)
+        table += struct.pack("<II16xQQ24x", label, kind, len(image), len(content))
+        image += content
+    out = bytearray(image + table)
+    struct.pack_into("<Q", out, 40, len(image))
+    struct.pack_into("<HH", out, 60, len(sections) + 2, len(sections) + 1)
+    return bytes(out)
+
+
 def fatbin(targets: str, ptx_isa: tuple[int, int] = (8, 2), zstd: bool = False) -> bytes:
     """One container without payloads, for targets such as "sm_75 sm_80 compute_90"."""
     entries = b""

@@ -1,6 +1,7 @@
 // CTranslate2 embeds the CUDA runtime and opens cuBLAS by name at the first matrix product. Asked
 // for device="cuda", it raises or aborts where anything is absent; it never falls back.
 #include "base/path.h"
+#include "finding/commands.h"
 #include "loader/windows.h"
 #include "recipes/recipes.h"
 #include "replay/nvidia.h"
@@ -52,6 +53,17 @@ static void load_own_dlls(Replay *replay) {
     trace->libraries.count = listed; // its cuDNN is a front without parts, and no installation
 }
 
+// Its model converters import torch where that is installed, which brings cuBLAS along.
+// Later releases import the converters only on request.
+static bool imports_torch(Replay *replay) {
+    Strings lines = str_words(replay->arena, replay_read(replay, "__init__.py"), "\n");
+    EACH (line, lines) {
+        if (str_starts(*line, "from ctranslate2 import ") && str_contains(*line, "specs"))
+            return str_contains(replay_read(replay, "specs/model_spec.py"), " import torch");
+    }
+    return false;
+}
+
 static bool import(Replay *replay) {
     if (replay->survey->windows)
         load_own_dlls(replay);
@@ -59,8 +71,11 @@ static bool import(Replay *replay) {
         replay_import(replay, EXTENSION, IMPORT_FAILS) ? core_library(replay) : NULL;
     if (!core)
         return false;
+    const Component *torch = component_named(replay->arena, replay->components, "torch");
+    if (torch && imports_torch(replay))
+        replay_component(replay, torch);
     if (!binary_gpu_code(core->binary).size) {
-        replay->trace->cpu_only = SAY(replay->arena, MSG_CT2_NO_GPU_CODE, path_name(core->path));
+        replay->trace->cpu_only = SAY(replay->arena, MSG_NO_KERNELS_IN, path_name(core->path));
         return false;
     }
     replay_gpu_code(replay, core->path);
@@ -177,6 +192,23 @@ static void use_cudnn(Replay *replay, Object *core) {
         list_bundled_front(replay, bundled);
 }
 
+// cuBLAS has no int8 kernels there for a vocabulary whose size is not a multiple of 4. 4.6.2 turned
+// int8 off on those GPUs, and 4.7.0 pads the vocabulary.
+static void warn_of_int8(Replay *replay) {
+    enum { RTX_50 = 120 };
+    Arena *arena = replay->arena;
+    Version release = version_parse(replay->trace->version);
+    if (!version_below(release, "4.7"))
+        return;
+    Finding *finding = replay_gpu_fault(replay, RTX_50, RTX_50, MSG_CT2_NO_INT8, HARMLESS);
+    finding_evidence(
+        arena, finding,
+        text_of(version_below(release, "4.6.2") ? MSG_CT2_INT8_FAILS : MSG_CT2_INT8_OFF));
+    finding_fix(
+        arena, finding, text_of(MSG_FIX_CT2_INT8),
+        command_pip_install(arena, replay->survey->python, strings_of(arena, "ctranslate2>=4.7")));
+}
+
 static void use(Replay *replay) {
     Trace *trace = replay->trace;
     Object *core = core_library(replay);
@@ -195,6 +227,7 @@ static void use(Replay *replay) {
                     SAY(replay->arena, MSG_CT2_CUBLAS_UNNAMED, trace->title));
     }
     use_cudnn(replay, core);
+    warn_of_int8(replay);
 }
 
 const Recipe CTRANSLATE2 = {

@@ -5,6 +5,7 @@
 #include "catalog/releases.h"
 #include "recipes/recipes.h"
 #include "replay/nvidia.h"
+#include "replay/without_cuda.h"
 
 enum { STRING_SCAN_LIMIT = 16 * 1024 * 1024, COMPILER_SCAN_LIMIT = 64 * 1024 };
 
@@ -70,6 +71,8 @@ static void report_no_gpu_code(Replay *replay) {
         if (fault->effect.verdict != VERDICT_GPU)
             return;
     }
+    if (!name && replay_report_linked_backend(replay, 0))
+        return;
     if (!name) {
         trace->cpu_only = text_of(MSG_NATIVE_WITHOUT_CUDA);
         return;
@@ -107,9 +110,37 @@ static Object *linked_or_self(Replay *replay, const char *stem) {
     return itself ? entry : nvidia_linked(replay, entry, stem);
 }
 
+// llama.cpp's own releases link no back end: ggml opens those beside the program, and does without
+// one that fails. False where that is the fate of CUDA's.
+static bool open_ggml_backends(Replay *replay) {
+    Arena *arena = replay->arena;
+    const Survey *survey = replay->survey;
+    Object *ggml = survey->windows ? process_find(replay->process, "ggml.dll")
+                                   : nvidia_linked(replay, replay->trace->entry, "libggml");
+    const char *program = ggml ? source_real_path(survey->source, survey->program) : NULL;
+    Strings names = str_words(arena, program ? "cuda vulkan hip sycl opencl" : NULL, " ");
+    EACH (name, names) {
+        const char *file =
+            str_format(arena, survey->windows ? "ggml-%s.dll" : "libggml-%s.so", *name);
+        const char *path = path_join(arena, path_parent(arena, program), file);
+        if (!source_is_file(survey->source, path))
+            continue;
+        ReplayMark mark = replay_mark(replay);
+        bool cuda = str_equal(*name, "cuda");
+        Object *backend =
+            replay_require(replay, ggml, path, 0, (Effect){STAGE_LOAD, VERDICT_CPU_FALLBACK});
+        if (cuda)
+            return backend;
+        replay_forget_faulty(replay, mark);
+    }
+    return true;
+}
+
 static void use(Replay *replay) {
     Trace *trace = replay->trace;
     replay_delay_loads(replay, trace->entry, HARMLESS);
+    if (!open_ggml_backends(replay))
+        return;
     Object *kernels = built_by_nvcc(replay, true);
     Object *holder = kernels ? kernels : built_by_nvcc(replay, false);
     Object *onnxruntime = linked_or_self(replay, "libonnxruntime");

@@ -186,6 +186,24 @@ static Object *open_library(Replay *replay, Opening *opening, const char *stem, 
     return replay_require(replay, opening->opener, name, 0, effect);
 }
 
+// Its generated kernels are not in the fatbins, and the driver rejects their PTX on Blackwell. That
+// is reported of 2.16 to 2.20; of the nightly builds after them, that XLA aborts.
+static void doubt_blackwell(Replay *replay, Version release) {
+    enum { RTX_50 = 120 };
+    EACH (target, replay->trace->code.targets) {
+        if (target->sm >= RTX_50)
+            return;
+    }
+    bool reported = version_at_least(release, "2.16") && version_below(release, "2.21");
+    Finding *finding = replay_gpu_fault(
+        replay, RTX_50, RTX_50 + 1, reported ? MSG_TF_PTX_REJECTED : MSG_TF_PTX_IN_DOUBT,
+        (Effect){STAGE_FIRST_USE, reported ? VERDICT_FAILS : VERDICT_UNKNOWN});
+    finding_evidence(replay->arena, finding, text_of(MSG_TF_PTX_REPORTS));
+    if (!reported)
+        finding_fix(replay->arena, finding, text_of(MSG_FIX_TF_TRY_IT), "ongpu verify");
+    finding_fix(replay->arena, finding, text_of(MSG_FIX_TF_BLACKWELL), NULL);
+}
+
 static void use(Replay *replay) {
     Arena *arena = replay->arena;
     Trace *trace = replay->trace;
@@ -195,6 +213,7 @@ static void use(Replay *replay) {
     // The runtime is opened while its kernels register, the others only if there is a GPU.
     open_library(replay, &opening, "libcudart", STAGE_LOAD);
     replay->trace->skips_older_gpus = true;
+    doubt_blackwell(replay, opening.build.release);
     nvidia_open_driver(replay, opening.opener, SKIPS_GPU(STAGE_LOAD), SKIPS_GPU(STAGE_LOAD));
     Strings stems = str_words(arena, OPENED, " ");
     EACH (stem, stems) {

@@ -1,0 +1,14 @@
+// Findings for a build that has no CUDA.
+#ifndef ONGPU_REPLAY_WITHOUT_CUDA_H
+#define ONGPU_REPLAY_WITHOUT_CUDA_H
+
+#include "replay/replay.h"
+
+// For a package whose CUDA build is not among `Recipe.builds`. The caller adds the fix.
+Finding *replay_report_no_cuda(Replay *replay, const char *evidence);
+// `file` reaches the GPU through `backend`, such as Vulkan. The verdict is unknown.
+Finding *replay_report_backend(Replay *replay, const char *file, const char *backend);
+// The same where a file that the process has loaded since its `first` links one; else NULL.
+Finding *replay_report_linked_backend(Replay *replay, size_t first);
+
+#endif
