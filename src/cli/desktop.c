@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "cli/command.h"
 #include "os/console.h"
-#include "os/probe.h"
+#include "os/system.h"
 
 // Explorer passes nothing but absolute paths.
 bool desktop_started(Arena *arena, Strings words) {
@@ -16,7 +16,7 @@ bool desktop_started(Arena *arena, Strings words) {
 
 // NULL, for the usual default, where the program was left in a folder such as Downloads.
 static const char *own_folder(Arena *arena) {
-    const char *folder = path_parent(arena, probe_own_program());
+    const char *folder = path_parent(arena, system_own_program());
     Session *session = session_open(arena, (SessionOptions){0});
     return target_resolve(&session->store, session->variables, folder).error ? NULL : folder;
 }

@@ -3,7 +3,6 @@
 #include "cli/command.h"
 #include "cli/desktop.h"
 #include "os/console.h"
-#include "os/probe.h"
 #include "os/system.h"
 
 static int dispatch(Arena *arena, Strings words) {
@@ -53,7 +52,7 @@ static void locate_self(Arena *arena) {
         if (source_is_file(&source, path_join(arena, *folder, "ongpu.exe")))
             return;
     }
-    shell_locate_self(arena, probe_own_program());
+    shell_locate_self(arena, system_own_program());
 }
 
 int main(int argc, char **argv) {

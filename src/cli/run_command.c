@@ -22,9 +22,6 @@ static void announce(const void *printer, Findings findings) {
 }
 
 static int run(const Invocation *invocation) {
-    static const int START_STATUS[] = {[WARD_NOT_FOUND] = EXIT_NOT_FOUND,
-                                       [WARD_NOT_EXECUTABLE] = EXIT_CANNOT_RUN,
-                                       [WARD_NO_RESOURCES] = EXIT_OWN_FAILURE};
     RunRequest request = {invocation->arguments.operands,
                           option_given(&invocation->arguments, "warn"),
                           invocation->json ? NULL : announce, &invocation->errors};
@@ -34,12 +31,14 @@ static int run(const Invocation *invocation) {
     RunResult result = run_guarded(invocation->arena, &request);
     report(invocation, &result);
     if (result.error)
-        return START_STATUS[result.start];
+        return result.ending.end == END_NOT_FOUND        ? EXIT_NOT_FOUND
+               : result.ending.end == END_NOT_EXECUTABLE ? EXIT_CANNOT_RUN
+                                                         : EXIT_OWN_FAILURE;
     if (!request.warn_only &&
         (result.fell_back || (!result.ending.status && !result.used_gpu && !result.unseen)))
         return EXIT_NOT_ON_GPU;
     if (result.ending.signal)
-        ward_die_by(result.ending.signal);
+        foreground_die_by(result.ending.signal);
     return result.ending.status;
 }
 

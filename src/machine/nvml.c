@@ -2,13 +2,14 @@
 
 #include "base/path.h"
 #include "base/variables.h"
-#include "os/child.h"
+#include "os/dynamic_library.h"
+#include "os/subprocess.h"
 #include "os/system.h"
 
 #include <stdio.h>
 
 struct NvmlQuestion {
-    Child child;
+    Running *child;
     NvmlAnswer answer;
 };
 
@@ -23,10 +24,10 @@ typedef int (*GetProcesses)(void *, unsigned *, void *);
 typedef int (*GetCapability)(void *, int *, int *);
 
 static void describe_gpu(void *library, void *handle, NvmlGpu *gpu) {
-    GetText name = (GetText)child_find_function(library, "nvmlDeviceGetName");
-    GetText uuid = (GetText)child_find_function(library, "nvmlDeviceGetUUID");
+    GetText name = (GetText)dynamic_function(library, "nvmlDeviceGetName");
+    GetText uuid = (GetText)dynamic_function(library, "nvmlDeviceGetUUID");
     GetCapability capability =
-        (GetCapability)child_find_function(library, "nvmlDeviceGetCudaComputeCapability");
+        (GetCapability)dynamic_function(library, "nvmlDeviceGetCudaComputeCapability");
     if (name)
         name(handle, gpu->name, NVML_TEXT - 1);
     if (uuid)
@@ -38,9 +39,9 @@ static void describe_gpu(void *library, void *handle, NvmlGpu *gpu) {
 // Each record starts with the process's number. The first edition's records are shorter.
 static bool lists_process(void *library, void *handle, unsigned pid) {
     enum { MOST_PROCESSES = 1024, OLD_WORDS = 4, NEW_WORDS = 6 };
-    AnyFunction newer = child_find_function(library, "nvmlDeviceGetComputeRunningProcesses_v2");
+    AnyFunction newer = dynamic_function(library, "nvmlDeviceGetComputeRunningProcesses_v2");
     AnyFunction list =
-        newer ? newer : child_find_function(library, "nvmlDeviceGetComputeRunningProcesses");
+        newer ? newer : dynamic_function(library, "nvmlDeviceGetComputeRunningProcesses");
     _Alignas(8) unsigned records[MOST_PROCESSES * NEW_WORDS];
     unsigned count = MOST_PROCESSES;
     if (!list || ((GetProcesses)list)(handle, &count, records))
@@ -55,13 +56,13 @@ static bool lists_process(void *library, void *handle, unsigned pid) {
 static void query(void *data) {
     NvmlAnswer *answer = data;
     answer->state = NVML_FAILED;
-    void *library = child_open_library(answer->library);
+    void *library = dynamic_open(answer->library);
     if (!library)
         return;
-    Init init = (Init)child_find_function(library, "nvmlInit_v2");
-    GetDriver driver = (GetDriver)child_find_function(library, "nvmlSystemGetDriverVersion");
-    GetCount count = (GetCount)child_find_function(library, "nvmlDeviceGetCount_v2");
-    GetHandle handle = (GetHandle)child_find_function(library, "nvmlDeviceGetHandleByIndex_v2");
+    Init init = (Init)dynamic_function(library, "nvmlInit_v2");
+    GetDriver driver = (GetDriver)dynamic_function(library, "nvmlSystemGetDriverVersion");
+    GetCount count = (GetCount)dynamic_function(library, "nvmlDeviceGetCount_v2");
+    GetHandle handle = (GetHandle)dynamic_function(library, "nvmlDeviceGetHandleByIndex_v2");
     if (!init || !driver || !count || !handle)
         return;
     answer->error = init();
@@ -84,8 +85,10 @@ static NvmlQuestion *ask(Arena *arena, const char *library, int pid) {
     NvmlQuestion *question = NEW(arena, NvmlQuestion);
     question->answer.pid = (unsigned)pid;
     snprintf(question->answer.library, NVML_PATH, "%s", library);
-    question->child =
-        child_start(query, &question->answer, sizeof question->answer, NVML_MILLISECONDS);
+    question->child = subprocess_start(arena, (Subprocess){.limit_ms = NVML_MILLISECONDS,
+                                                           .function = query,
+                                                           .data = &question->answer,
+                                                           .size = sizeof question->answer});
     return question;
 }
 
@@ -94,10 +97,10 @@ NvmlQuestion *nvml_ask(Arena *arena, const char *library) {
 }
 
 const NvmlAnswer *nvml_wait(NvmlQuestion *question) {
-    ChildResult result = child_finish(question->child);
-    if (result != CHILD_ANSWERED)
+    SubprocessEnd end = subprocess_finish(question->child).end;
+    if (end != END_RETURNED)
         question->answer =
-            (NvmlAnswer){.state = result == CHILD_TIMED_OUT ? NVML_TIMED_OUT : NVML_FAILED};
+            (NvmlAnswer){.state = end == END_TIMED_OUT ? NVML_TIMED_OUT : NVML_FAILED};
     return &question->answer;
 }
 

@@ -3,7 +3,7 @@
 #define ONGPU_OBSERVE_RUN_H
 
 #include "finding/finding.h"
-#include "os/ward.h"
+#include "os/subprocess.h"
 
 typedef struct {
     Strings command;
@@ -15,8 +15,7 @@ typedef struct {
 
 typedef struct {
     const char *error; // why the command did not start
-    WardStart start;
-    Ending ending;
+    SubprocessResult ending;
     bool used_gpu, fell_back;
     bool unseen;    // the system has shown neither GPU work nor its absence
     bool stopped;   // by ongpu

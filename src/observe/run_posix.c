@@ -7,7 +7,7 @@ enum { STOP_MILLISECONDS = 5000, FIRST_LOOK_MILLISECONDS = 250, RAREST_LOOK_MILL
 
 typedef struct {
     const RunRequest *request;
-    Ward *ward;
+    Foreground *foreground;
     Mailbox mailbox;
     Watch *watch;
     RunResult result;
@@ -29,14 +29,14 @@ static void take_event(Guard *guard) {
         // Before the letter is closed, so that the program does no work on the CPU.
         guard->result.stopped = !request->warn_only;
         if (guard->result.stopped)
-            ward_ask_to_stop(guard->ward);
+            foreground_ask_to_stop(guard->foreground);
     }
     letter_close(letter);
 }
 
 static void look_at_family(Guard *guard) {
     Arena *scratch = arena_create();
-    watch_look_at(guard->watch, ward_family(guard->ward, scratch));
+    watch_look_at(guard->watch, foreground_family(guard->foreground, scratch));
     arena_destroy(scratch);
 }
 
@@ -49,8 +49,8 @@ static void supervise(Guard *guard) {
             pause = pause < RAREST_LOOK_MILLISECONDS ? 2 * pause : pause;
             next_look = clock_milliseconds() + pause;
         }
-        Wake wake =
-            ward_wait(guard->ward, guard->mailbox.handle, guard->watch->used_gpu ? -1 : pause);
+        Wake wake = foreground_wait(guard->foreground, guard->mailbox.handle,
+                                    guard->watch->used_gpu ? -1 : pause);
         if (wake == WAKE_ENDED)
             return;
         if (wake == WAKE_READABLE)
@@ -64,9 +64,8 @@ static void start(Arena *arena, Guard *guard) {
     result->error = audit_install(arena, &guard->mailbox, command.items[0], &variables);
     if (result->error)
         return;
-    const char *reason = NULL;
-    result->start = ward_start(guard->ward, command, variables, &reason);
-    if (result->start != WARD_RUNS)
+    const char *reason = foreground_start(guard->foreground, (Subprocess){command, variables});
+    if (reason)
         result->error = SAY(arena, MSG_RUN_CANNOT_START, command.items[0], reason);
 }
 
@@ -77,11 +76,11 @@ static void release_watch(void *watch) {
 
 RunResult run_guarded(Arena *arena, const RunRequest *request) {
     if (!processes_are_visible())
-        return (RunResult){text_of(MSG_RUN_NO_PROC), WARD_NO_RESOURCES};
-    Guard guard = {request, ward_prepare(arena), .result.start = WARD_NO_RESOURCES};
+        return (RunResult){text_of(MSG_RUN_NO_PROC)};
+    Guard guard = {request, foreground_prepare(arena)};
     guard.mailbox = mailbox_open(arena);
     if (guard.mailbox.error)
-        return (RunResult){guard.mailbox.error, WARD_NO_RESOURCES};
+        return (RunResult){guard.mailbox.error};
     guard.watch = NEW(arena, Watch);
     guard.watch->arena = arena;
     arena_defer(arena, release_watch, guard.watch);
@@ -92,9 +91,9 @@ RunResult run_guarded(Arena *arena, const RunRequest *request) {
     // No process may wait for an answer from here on.
     mailbox_close(arena, &guard.mailbox);
     if (result->stopped)
-        ward_enforce_stop(guard.ward, STOP_MILLISECONDS);
+        foreground_enforce_stop(guard.foreground, STOP_MILLISECONDS);
     bool survivors;
-    result->ending = ward_finish(guard.ward, &survivors);
+    result->ending = foreground_finish(guard.foreground, &survivors);
     // The loader would complain in every program that a survivor starts, were the library gone.
     if (!survivors)
         mailbox_remove(arena, &guard.mailbox);

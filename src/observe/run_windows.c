@@ -5,8 +5,9 @@
 #include "base/path.h"
 #include "observe/guard/cause.h"
 #include "observe/ps_state.h"
-#include "os/overhear.h"
+#include "os/stderr_search.h"
 #include "os/system.h"
+#include "recipes/recipes.h"
 
 enum { FIRST_PAUSE_MS = 20, LONGEST_PAUSE_MS = 4000, STOP_MS = 5000 };
 
@@ -26,7 +27,7 @@ typedef struct {
     Map causes;          // for "PID FRAMEWORK", the Findings of one check
     Findings all_causes; // the same, each once
     Strings frameworks;
-    Overhearing *log;
+    StderrSearch *log;
     Suspect suspect;
     bool provider_loaded;
 } Guard;
@@ -69,7 +70,7 @@ static void look_at_onnxruntime(Guard *guard, const Subject *subject) {
         return;
     if (guard->suspect.pid != pid)
         guard->suspect = (Suspect){pid, str_copy(arena, subject->process.command), causes};
-    if (!overhear_heard(guard->log) || !ps_has_session(subject))
+    if (!stderr_search_found(guard->log) || !ps_has_session(subject))
         return;
     // The files may have been judged before the program loaded its libraries.
     LiveProcess process = live_process(&(Source){arena, .cwd = "/"}, pid);
@@ -96,13 +97,13 @@ static void look_at(Guard *guard, const Source *source, int pid) {
 }
 
 // Looks grow rarer, and never take more than a tenth of the time.
-static void supervise(Guard *guard, Ward *ward) {
+static void supervise(Guard *guard, Foreground *foreground) {
     for (int pause = FIRST_PAUSE_MS;
-         !guard->result.fell_back && ward_wait(ward, -1, pause) != WAKE_ENDED;) {
+         !guard->result.fell_back && foreground_wait(foreground, -1, pause) != WAKE_ENDED;) {
         long long start = clock_milliseconds();
         size_t checked = guard->causes.count;
         Source source = {arena_create(), .cwd = "/"};
-        Pids family = ward_family(ward, source.arena);
+        Pids family = foreground_family(foreground, source.arena);
         EACH (pid, family)
             look_at(guard, &source, *pid);
         arena_destroy(source.arena);
@@ -136,28 +137,28 @@ static void report_unseen(Guard *guard) {
 RunResult run_guarded(Arena *arena, const RunRequest *request) {
     Guard guard = {arena};
     RunResult *result = &guard.result;
-    Ward *ward = ward_prepare(arena);
-    const char *reason = NULL;
-    guard.log = overhear_start(arena, LOAD_ERROR);
-    result->start = ward_start(ward, request->command, (Strings){0}, &reason);
-    if (result->start != WARD_RUNS) {
-        overhear_finish(guard.log);
+    Foreground *foreground = foreground_prepare(arena);
+    bool survivors;
+    guard.log = stderr_search_start(arena, LOAD_ERROR);
+    const char *reason = foreground_start(foreground, (Subprocess){request->command});
+    if (reason) {
+        result->ending = foreground_finish(foreground, &survivors);
+        stderr_search_finish(guard.log);
         result->error = SAY(arena, MSG_RUN_CANNOT_START, request->command.items[0], reason);
         return *result;
     }
-    supervise(&guard, ward);
+    supervise(&guard, foreground);
     result->announced = result->fell_back && request->on_fallback;
     if (result->announced)
         request->on_fallback(request->context, result->findings);
     result->stopped = result->fell_back && !request->warn_only;
     if (result->stopped) {
-        ward_ask_to_stop(ward);
-        ward_enforce_stop(ward, STOP_MS);
+        foreground_ask_to_stop(foreground);
+        foreground_enforce_stop(foreground, STOP_MS);
     }
-    bool survivors;
-    result->ending = ward_finish(ward, &survivors);
-    overhear_finish(guard.log);
-    if (!result->fell_back && !result->ending.status && overhear_heard(guard.log) &&
+    result->ending = foreground_finish(foreground, &survivors);
+    stderr_search_finish(guard.log);
+    if (!result->fell_back && !result->ending.status && stderr_search_found(guard.log) &&
         guard.suspect.pid && !guard.provider_loaded)
         report_fallback(&guard, guard.suspect.pid, guard.suspect.command, MSG_PROVIDER_NEVER_WORKED,
                         guard.suspect.causes);

@@ -33,7 +33,7 @@ static bool was_crowded(Arena *arena, const Probe *probe) {
     if (probe->outcome != OUTCOME_FAILED && probe->outcome != OUTCOME_FELL_BACK)
         return false;
     const char *log =
-        str_lower(arena, str_format(arena, "%s %s", probe->detail, probe->process.output));
+        str_lower(arena, str_format(arena, "%s %s", probe->detail, probe->ending.output));
     Strings signs = str_words(arena, CROWDING, "|");
     EACH (sign, signs) {
         if (str_contains(log, *sign))
@@ -43,14 +43,17 @@ static bool was_crowded(Arena *arena, const Probe *probe) {
 }
 
 static void run_batch(const Setting *setting, Probes probes) {
-    ProbeProcesses processes = {0};
+    Subprocesses requests = {0};
     EACH (probe, probes) {
         if ((*probe)->process.words.count)
-            PUSH(setting->arena, processes, &(*probe)->process);
+            PUSH(setting->arena, requests, (*probe)->process);
     }
-    probe_run_all(setting->arena, processes);
-    EACH (probe, probes)
+    const SubprocessResult *next = subprocess_run_all(setting->arena, requests);
+    EACH (probe, probes) {
+        if ((*probe)->process.words.count)
+            (*probe)->ending = *next++;
         answer_judge(setting, *probe);
+    }
 }
 
 // Side by side as far as each GPU allows. One that may have lacked room gets a second try alone.

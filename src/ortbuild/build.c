@@ -5,7 +5,6 @@
 #include "ortbuild/fetch.h"
 #include "ortbuild/script.h"
 #include "os/disk.h"
-#include "os/probe.h"
 
 static const char REPOSITORY[] = "https://github.com/microsoft/onnxruntime.git";
 
@@ -180,7 +179,7 @@ static const char *try_machine(Trials *trials, BuildResult *result) {
     const char *problem = NULL;
     if (ON_WINDOWS)
         return text_of(MSG_BUILD_LINUX_ONLY);
-    trials->scratch = probe_make_folder(trials->arena, &problem);
+    trials->scratch = disk_make_scratch(trials->arena, &problem);
     if (!trials->scratch)
         return SAY(trials->arena, MSG_BUILD_NO_SCRATCH, problem);
     (trials->request->source ? preflight : offer_source)(trials, result);

@@ -45,7 +45,7 @@ static const HostCompiler *describe(Trials *trials, const char *cc, const char *
     Arena *arena = trials->arena;
     if (!cc || !cxx)
         return NULL;
-    SpawnResult identity = trial_command(
+    SubprocessResult identity = trial_command(
         trials, WORDS(arena, cxx, "-E", "-P", trial_file(trials, "identity.cc", IDENTITY)));
     Strings words = str_words(arena, str_after(identity.output, "ongpu "), " \n");
     if (identity.status || words.count < 4)
@@ -124,27 +124,27 @@ static bool is_used(const Extension *extension, const HostCompiler *compiler,
            str_contains(needs->instructions, extension->mark);
 }
 
-static SpawnResult compile(Trials *trials, const char *program, const char *option,
-                           const char *file) {
+static SubprocessResult compile(Trials *trials, const char *program, const char *option,
+                                const char *file) {
     return trial_command(trials, WORDS(trials->arena, program, option, "-c", file, "-o",
                                        trial_file(trials, "trial.o", NULL)));
 }
 
 // The compiler proper takes the option or not; only an instruction reaches the assembler.
-static SpawnResult try_extension(Trials *trials, const HostCompiler *compiler,
-                                 const Extension *extension, bool *assembler) {
+static SubprocessResult try_extension(Trials *trials, const HostCompiler *compiler,
+                                      const Extension *extension, bool *assembler) {
     Arena *arena = trials->arena;
-    SpawnResult result =
+    SubprocessResult result =
         trial_command(trials, WORDS(arena, compiler->cxx, extension->option, "-fsyntax-only",
                                     trial_file(trials, "empty.cc", "int ongpu;\n")));
     *assembler = !result.status;
     if (result.status)
-        return extension->optional ? (SpawnResult){0} : result;
+        return extension->optional ? (SubprocessResult){0} : result;
     const char *file = trial_file(trials, str_format(arena, "%s.c", extension->title),
                                   str_format(arena, "__asm__(\"%s\");\n", extension->instruction));
     result = compile(trials, compiler->cc, extension->option, file);
     *assembler = str_contains(result.errors, "Assembler messages");
-    return extension->optional && !*assembler ? (SpawnResult){0} : result;
+    return extension->optional && !*assembler ? (SubprocessResult){0} : result;
 }
 
 static void try_extensions(Trials *trials, const HostCompiler *compiler, const BuildNeeds *needs,
@@ -156,9 +156,9 @@ static void try_extensions(Trials *trials, const HostCompiler *compiler, const B
     } lacks[2] = {0}; // by whether the assembler is at fault
     for (const Extension *each = EXTENSIONS; each < EXTENSIONS + COUNT_OF(EXTENSIONS); each++) {
         bool assembler = false;
-        SpawnResult result = is_used(each, compiler, needs)
-                                 ? try_extension(trials, compiler, each, &assembler)
-                                 : (SpawnResult){0};
+        SubprocessResult result = is_used(each, compiler, needs)
+                                      ? try_extension(trials, compiler, each, &assembler)
+                                      : (SubprocessResult){0};
         if (!result.status)
             continue;
         PUSH(arena, lacks[assembler].titles, each->title);
@@ -182,7 +182,7 @@ static void try_extensions(Trials *trials, const HostCompiler *compiler, const B
 }
 
 // Links too: a clang without its libstdc++ and a gcc without its libc-dev fail only here.
-static SpawnResult try_standard(Trials *trials, const HostCompiler *compiler, int standard) {
+static SubprocessResult try_standard(Trials *trials, const HostCompiler *compiler, int standard) {
     static const char PROGRAM[] = "#include <optional>\n"
                                   "#if __cplusplus > 201703L\n#include <span>\n#endif\n"
                                   "int main() { return *std::optional<int>(0); }\n";
@@ -201,8 +201,8 @@ Findings compiler_faults(Trials *trials, const HostCompiler *compiler, const Bui
         build_error(arena, &faults, CODE_BUILD_COMPILER_UNSUPPORTED, compiler->title,
                     SAY(arena, MSG_BUILD_TOO_OLD, needs->version, "gcc", needs->gcc, compiler->cxx,
                         version_text(arena, compiler->version)));
-    SpawnResult result =
-        too_old ? (SpawnResult){0} : try_standard(trials, compiler, needs->cxx_standard);
+    SubprocessResult result =
+        too_old ? (SubprocessResult){0} : try_standard(trials, compiler, needs->cxx_standard);
     if (result.status)
         finding_evidence(arena,
                          build_error(arena, &faults, CODE_BUILD_COMPILER_UNSUPPORTED,

@@ -198,9 +198,9 @@ Execution execute_build(const Trials *trials, const BuildPlan *plan, Strings com
     // English messages are what `explain` knows.
     Strings variables =
         WORDS(arena, "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1", "LANGUAGE=en");
-    int status =
-        spawn_run(arena, (Spawn){command, variables, .watch = take_output, .context = &watch})
-            .status;
+    int status = subprocess_run(arena, (Subprocess){command, variables, .watch = take_output,
+                                                    .context = &watch})
+                     .status;
     take_output(&watch, "\n", 1);
     const char *error = output_close(&watch.log);
     watch.log_error = watch.log_error ? watch.log_error : error;

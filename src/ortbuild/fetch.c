@@ -76,8 +76,8 @@ static const char *git(Fetch *fetch, const char *folder, Strings arguments) {
                           "core.autocrlf=false");
     EACH (word, arguments)
         PUSH(arena, words, *word);
-    SpawnResult result =
-        spawn_run(arena, (Spawn){words, WORDS(arena, "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")});
+    SubprocessResult result = subprocess_run(
+        arena, (Subprocess){words, WORDS(arena, "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")});
     return result.status ? trial_complaint(arena, result) : NULL;
 }
 

@@ -64,7 +64,7 @@ static const char *complaint_about(Trials *trials, const Checkout *checkout,
     for (size_t i = 0; i < arguments.count && !str_equal(arguments.items[i], "--"); i++)
         PUSH(arena, words, arguments.items[i]);
     PUSH(arena, words, "--help");
-    SpawnResult result = trial_command(trials, words);
+    SubprocessResult result = trial_command(trials, words);
     Strings lines = str_words(arena, result.errors, "\n");
     if (!result.status)
         return NULL;

@@ -132,8 +132,9 @@ static Version version_of_header(const Candidate *candidate) {
     Arena *arena = trials->arena;
     const char *file = trial_file(trials, str_format(arena, "%s-header.c", candidate->kind->title),
                                   str_format(arena, "ongpu %s\n", candidate->kind->macros));
-    SpawnResult result = trial_command(trials, WORDS(arena, candidate->context.compiler->cc, "-E",
-                                                     "-P", "-include", candidate->header, file));
+    SubprocessResult result =
+        trial_command(trials, WORDS(arena, candidate->context.compiler->cc, "-E", "-P", "-include",
+                                    candidate->header, file));
     Strings parts = str_words(arena, str_after(result.output, "ongpu "), " \n");
     return version_parse(strings_join(arena, parts, "."));
 }
@@ -157,7 +158,7 @@ static Version ask_library(Candidate *candidate) {
         program = str_format(arena, "%s/version-%d", trials->scratch, (int)trials->outcomes.count);
         map_put(arena, &trials->outcomes, key, program);
     }
-    SpawnResult linked = trial_command(
+    SubprocessResult linked = trial_command(
         trials, WORDS(arena, candidate->context.compiler->cc, file, candidate->library,
                       "-Wl,--allow-shlib-undefined,--disable-new-dtags", "-Xlinker", "-rpath",
                       "-Xlinker", path_parent(arena, candidate->library), "-o", program));
@@ -169,7 +170,7 @@ static Version ask_library(Candidate *candidate) {
         advise(candidate, finding);
         return (Version){0};
     }
-    SpawnResult ran = trial_command(trials, WORDS(arena, program));
+    SubprocessResult ran = trial_command(trials, WORDS(arena, program));
     int number = ran.status ? 0 : request_count(str_trim(arena, ran.output));
     // 8907 is 8.9.7; from cuDNN 9 and TensorRT 10 on, the minor has two digits.
     int unit = number < 10000 ? 1000 : 10000;

@@ -19,7 +19,7 @@ static const char *header_of(const Trials *trials, const char *home, const char 
 }
 
 // Only prints the steps, after it has checked the options.
-static SpawnResult rehearse(Trials *trials, const char *nvcc, const char *code) {
+static SubprocessResult rehearse(Trials *trials, const char *nvcc, const char *code) {
     return trial_command(trials, WORDS(trials->arena, nvcc, "--dryrun", code, "-c",
                                        trial_file(trials, "kernel.cu", KERNEL)));
 }
@@ -214,7 +214,7 @@ Findings toolkit_faults_with(Trials *trials, const Toolkit *toolkit, const HostC
               trial_file(trials, "kernel.cu", KERNEL), "-o", trial_file(trials, "trial.o", NULL));
     EACH (word, own)
         PUSH(arena, words, *word);
-    SpawnResult result = trial_command(trials, words);
+    SubprocessResult result = trial_command(trials, words);
     Findings faults = {0};
     if (result.status)
         finding_evidence(arena,

@@ -22,10 +22,10 @@ BuildPython tools_find_python(Trials *trials, Findings *findings) {
     Target target =
         target_resolve(trials->survey->store, trials->survey->variables, trials->request->python);
     const char *path = target.python ? target.python->interpreter : NULL;
-    SpawnResult result =
+    SubprocessResult result =
         path ? trial_command(trials,
                              WORDS(arena, path, "-B", trial_file(trials, "facts.py", PYTHON_FACTS)))
-             : (SpawnResult){0, ""};
+             : (SubprocessResult){0, ""};
     const char *facts = result.output;
     BuildPython python = {path,
                           version_parse(setting_in(arena, facts, "version", '=')),

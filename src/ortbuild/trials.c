@@ -19,13 +19,13 @@ Strings trial_words(Arena *arena, const char *const *words, size_t count) {
     return list;
 }
 
-SpawnResult trial_command(Trials *trials, Strings words) {
+SubprocessResult trial_command(Trials *trials, Strings words) {
     Arena *arena = trials->arena;
     const char *key = quote_command(arena, words);
-    SpawnResult *result = map_get(&trials->outcomes, key);
+    SubprocessResult *result = map_get(&trials->outcomes, key);
     if (!result) {
-        result = NEW(arena, SpawnResult);
-        *result = spawn_run(arena, (Spawn){words, strings_of(arena, "LC_ALL=C")});
+        result = NEW(arena, SubprocessResult);
+        *result = subprocess_run(arena, (Subprocess){words, strings_of(arena, "LC_ALL=C")});
         map_put(arena, &trials->outcomes, key, result);
     }
     return *result;
@@ -39,7 +39,7 @@ const char *trial_file(Trials *trials, const char *name, const char *text) {
     return path;
 }
 
-const char *trial_complaint(Arena *arena, SpawnResult result) {
+const char *trial_complaint(Arena *arena, SubprocessResult result) {
     Strings lines =
         str_words(arena, str_empty(result.errors) ? result.output : result.errors, "\r\n");
     if (!lines.count)

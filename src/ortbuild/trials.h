@@ -4,7 +4,7 @@
 
 #include "finding/finding.h"
 #include "ortbuild/request.h"
-#include "os/spawn.h"
+#include "os/subprocess.h"
 #include "target/survey.h"
 
 typedef struct {
@@ -25,11 +25,11 @@ typedef struct {
 Strings trial_words(Arena *arena, const char *const *words, size_t count);
 
 // Runs a command with its messages in English; the same command runs only once.
-SpawnResult trial_command(Trials *trials, Strings words);
+SubprocessResult trial_command(Trials *trials, Strings words);
 // The path of a scratch file. `text` is what it is to hold, or NULL for a compiler's output.
 const char *trial_file(Trials *trials, const char *name, const char *text);
 // The line of a failed trial that says most.
-const char *trial_complaint(Arena *arena, SpawnResult result);
+const char *trial_complaint(Arena *arena, SubprocessResult result);
 
 const char *trial_variable(const Trials *trials, const char *name);
 // A command's name or a path, as an absolute path with its last link kept; NULL if it cannot run.

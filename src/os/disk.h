@@ -9,6 +9,8 @@
 
 // Makes the folder and any that are missing above it.
 const char *disk_make_folders(Arena *arena, const char *path);
+// A new private folder among the temporary files, or NULL with the reason in `problem`.
+const char *disk_make_scratch(Arena *arena, const char **problem);
 // Makes a new file, and its folders. An existing one is never written into: it may be a hard link.
 const char *disk_write_new(Arena *arena, const char *path, const char *text);
 const char *disk_rename(Arena *arena, const char *from, const char *to);

@@ -8,6 +8,7 @@
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -257,4 +258,12 @@ const char *disk_lock(Arena *arena, const char *path, int *handle) {
 
 void disk_unlock(int handle) {
     close(handle);
+}
+
+const char *disk_make_scratch(Arena *arena, const char **problem) {
+    const char *top = getenv("TMPDIR");
+    top = str_starts(top, "/") ? top : "/tmp";
+    const char *folder = mkdtemp(str_format(arena, "%s/ongpu-XXXXXX", top));
+    *problem = folder ? NULL : str_format(arena, "%s: %s", top, text_system_error(errno));
+    return folder;
 }

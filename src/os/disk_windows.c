@@ -197,3 +197,24 @@ void disk_unlock(int handle) {
     CloseHandle(LongToHandle(handle));
     removal_sweep();
 }
+
+// The folder for temporary files is its user's alone.
+const char *disk_make_scratch(Arena *arena, const char **problem) {
+    enum { TRIES = 100 };
+    static unsigned count;
+    WidePath wide = {{0}};
+    GetTempPathW(WIDE_MOST, wide.text);
+    const char *top = path_normalize(arena, narrow_path(arena, wide.text));
+    for (int tried = 0; tried < TRIES; tried++) {
+        const char *name = str_format(arena, "ongpu-%lx-%llx-%u", GetCurrentProcessId(),
+                                      GetTickCount64(), ++count);
+        const char *folder = path_join(arena, top, name);
+        *problem = NULL;
+        if (CreateDirectoryW(WIDE_PATH(folder), NULL))
+            return folder;
+        if (GetLastError() != ERROR_ALREADY_EXISTS)
+            break;
+    }
+    *problem = str_format(arena, "%s: %s", top, error_text(arena, GetLastError()));
+    return NULL;
+}

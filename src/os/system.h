@@ -15,6 +15,9 @@ typedef struct {
 } Processor;
 
 Processor system_processor(void);
+int system_processor_count(void);
+// A path that starts this very program again.
+const char *system_own_program(void);
 // Comes first in main. Returns the arguments as UTF-8.
 Strings system_start(Arena *arena, int argc, char **argv);
 // An argument that may be a path, in the form of base/path.h.
@@ -31,5 +34,9 @@ bool system_is_terminal(FILE *stream);
 // A mapped file that shrinks while it is read would crash the process. This prints `message` and
 // exits with `status` instead.
 void system_exit_on_lost_mapping(const char *message, int status);
+// For a child: lets any fault kill it, whatever the function above has set.
+void system_die_at_fault(void);
+// Ends this process without the libraries' slow teardown.
+_Noreturn void system_exit_at_once(int status);
 
 #endif

@@ -72,3 +72,20 @@ void system_exit_on_lost_mapping(const char *message, int status) {
     struct sigaction action = {.sa_handler = on_lost_mapping};
     sigaction(SIGBUS, &action, NULL);
 }
+
+void system_die_at_fault(void) {
+    signal(SIGBUS, SIG_DFL);
+}
+
+void system_exit_at_once(int status) {
+    fflush(NULL);
+    _exit(status);
+}
+
+int system_processor_count(void) {
+    return (int)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+const char *system_own_program(void) {
+    return "/proc/self/exe";
+}

@@ -93,3 +93,30 @@ void system_exit_on_lost_mapping(const char *message, int status) {
     lost_mapping_status = status;
     SetUnhandledExceptionFilter(on_fault);
 }
+
+static LONG WINAPI die(EXCEPTION_POINTERS *fault) {
+    TerminateProcess(GetCurrentProcess(), fault->ExceptionRecord->ExceptionCode);
+    return EXCEPTION_EXECUTE_HANDLER;
+}
+
+void system_die_at_fault(void) {
+    SetUnhandledExceptionFilter(die);
+}
+
+void system_exit_at_once(int status) {
+    fflush(NULL);
+    TerminateProcess(GetCurrentProcess(), (UINT)status);
+    ExitProcess((UINT)status);
+}
+
+int system_processor_count(void) {
+    return (int)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+}
+
+const char *system_own_program(void) {
+    static const char *program;
+    WidePath path;
+    if (!program && GetModuleFileNameW(NULL, path.text, WIDE_MOST))
+        program = narrow_path(arena_create(), path.text); // lasts as long as the process
+    return program ? program : "ongpu.exe";
+}

@@ -18,7 +18,7 @@ static json_t *to_json_count(int number) {
 static json_t *to_json_probe(Arena *arena, const Probe *probe) {
     static const char *const KINDS[] = {"layer", "framework", "program"};
     const TaskResult *read = probe_result(probe, "digit");
-    bool ran = probe->process.end != PROBE_NOT_STARTED;
+    bool ran = probe->ending.end != END_NOT_RUN;
     json_t *object = json_object();
     put_text(arena, object, "name", probe->name);
     put_text(arena, object, "kind", KINDS[probe->kind]);
@@ -30,11 +30,11 @@ static json_t *to_json_probe(Arena *arena, const Probe *probe) {
     put_text(arena, object, "predicted",
              probe->kind == KIND_FRAMEWORK ? verdict_name(probe->predicted) : NULL);
     put_text(arena, object, "detail", probe->detail);
-    json_object_set_new(object, "milliseconds", to_json_count(ran ? probe->process.took_ms : -1));
+    json_object_set_new(object, "milliseconds", to_json_count(ran ? probe->ending.took_ms : -1));
     json_object_set_new(object, "tasks", to_json_tasks(arena, probe));
     json_object_set_new(object, "digit", to_json_count(read ? network_choice(read->values) : -1));
     json_object_set_new(object, "mapped", to_json_strings(arena, probe->mapped));
-    put_text(arena, object, "output", probe->process.output);
+    put_text(arena, object, "output", probe->ending.output);
     return object;
 }
 

@@ -38,14 +38,14 @@ static bool has_twin(Probes probes, const Probe *probe) {
 
 static void print_probe(const Printer *printer, const Probe *probe, bool names_frameworks) {
     Arena *arena = printer->arena;
-    bool passed = probe->outcome == OUTCOME_PASSED, ran = probe->process.end != PROBE_NOT_STARTED;
+    bool passed = probe->outcome == OUTCOME_PASSED, ran = probe->ending.end != END_NOT_RUN;
     print_padded(printer,
                  passed                ? STYLE_GOOD
                  : probe_failed(probe) ? STYLE_BAD
                                        : STYLE_DIM,
                  outcome_name(probe->outcome), OUTCOME_WIDTH);
     print_padded(printer, STYLE_BOLD, probe->title, TITLE_WIDTH);
-    const char *seconds = str_format(arena, "%.1f", probe->process.took_ms / 1000.0);
+    const char *seconds = str_format(arena, "%.1f", probe->ending.took_ms / 1000.0);
     print_padded(printer, STYLE_DIM, ran ? SAY(arena, MSG_VERIFY_SECONDS, seconds) : "",
                  TIME_WIDTH);
     // A failure's finding has the whole of its detail.
@@ -56,7 +56,7 @@ static void print_probe(const Printer *printer, const Probe *probe, bool names_f
         print_text(printer, STYLE_DIM,
                    SAY(arena, MSG_VERIFY_FOR_FRAMEWORKS, text_list(arena, probe->frameworks)));
     print_gap(printer);
-    Strings lines = str_words(arena, printer->verbose ? probe->process.output : NULL, "\r\n");
+    Strings lines = str_words(arena, printer->verbose ? probe->ending.output : NULL, "\r\n");
     EACH (line, lines)
         print_line(printer, STYLE_DIM, str_format(arena, "  | %s", *line));
 }

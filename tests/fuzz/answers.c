@@ -17,9 +17,7 @@ void fuzz_probe(const Sample *sample) {
         probe.scores_file = "probe/scores";
         pose_as(sample->arguments.items[0]);
     }
-    ProbeProcesses alone = {0};
-    PUSH(arena, alone, &probe.process);
-    probe_run_all(arena, alone);
+    probe.ending = subprocess_run(arena, (Subprocess){.isolated = true});
     answer_judge(&setting, &probe);
     REQUIRE((probe.outcome == OUTCOME_PASSED) == !probe.detail);
     touch_text(probe.detail);

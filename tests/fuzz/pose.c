@@ -2,8 +2,7 @@
 // A posed file is on the heap, where the sanitizer sees a read past its end.
 #include "harness.h"
 
-#include "os/probe.h"
-#include "os/spawn.h"
+#include "os/subprocess.h"
 
 WRAPPED(source_read);
 WRAPPED(source_map);
@@ -12,8 +11,8 @@ WRAPPED(file_release_pages);
 WRAPPED(file_stream_open);
 WRAPPED(file_stream_read);
 WRAPPED(file_stream_close);
-WRAPPED(spawn_run);
-WRAPPED(probe_run_all);
+WRAPPED(subprocess_run);
+WRAPPED(subprocess_run_all);
 
 enum { POSED_HANDLE = -2 };
 
@@ -88,24 +87,20 @@ void wrap_file_stream_close(FileStream *stream) {
         real_file_stream_close(stream);
 }
 
-// A vertical tab parts the child's two streams, and a second one makes it fail.
-static SpawnResult child_result(Arena *arena) {
-    Strings parts = str_split(arena, sample.text, "\v");
-    return (SpawnResult){parts.count > 2, parts.items[0], parts.count > 1 ? parts.items[1] : ""};
-}
-
-SpawnResult wrap_spawn_run(Arena *arena, Spawn spawn) {
-    EACH (word, spawn.words)
+// A vertical tab parts the child's two streams, and a second one makes it fail. Those of an
+// isolated child are its answer and its output.
+SubprocessResult wrap_subprocess_run(Arena *arena, Subprocess request) {
+    EACH (word, request.words)
         touch_text(*word);
-    return child_result(arena);
+    Strings parts = str_split(arena, sample.text, "\v");
+    const char *first = parts.items[0], *second = parts.count > 1 ? parts.items[1] : "";
+    return request.isolated ? (SubprocessResult){parts.count > 2, second, "", first, END_EXITED}
+                            : (SubprocessResult){parts.count > 2, first, second, "", END_EXITED};
 }
 
-void wrap_probe_run_all(Arena *arena, ProbeProcesses processes) {
-    SpawnResult result = child_result(arena);
-    EACH (process, processes) {
-        (*process)->end = PROBE_EXITED;
-        (*process)->status = result.status;
-        (*process)->answer = result.output;
-        (*process)->output = result.errors;
-    }
+SubprocessResult *wrap_subprocess_run_all(Arena *arena, Subprocesses requests) {
+    SubprocessResult *results = arena_alloc(arena, requests.count + 1, sizeof *results);
+    for (size_t i = 0; i < requests.count; i++)
+        results[i] = wrap_subprocess_run(arena, requests.items[i]);
+    return results;
 }

@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "os/disk.h"
-#include "os/probe.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -29,7 +28,7 @@ static const char *scratch;
 static inline int set_up(__attribute__((unused)) void **state) {
     arena = arena_create();
     const char *problem;
-    scratch = probe_make_folder(arena, &problem);
+    scratch = disk_make_scratch(arena, &problem);
     return !scratch;
 }
 

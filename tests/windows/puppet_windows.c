@@ -11,10 +11,10 @@
 #include "base/quote.h"
 #include "base/shell.h"
 #include "base/variables.h"
-#include "os/child.h"
-#include "os/launch_windows.h"
-#include "os/spawn.h"
+#include "os/dynamic_library.h"
+#include "os/subprocess.h"
 #include "os/system.h"
+#include "os/wide_windows.h"
 
 #include <fcntl.h>
 #include <io.h>
@@ -47,22 +47,20 @@ static const char *command_for(Arena *arena, Strings words) {
 }
 
 static int run_with(Arena *arena, Strings words) {
-    SpawnResult result =
-        spawn_run(arena, (Spawn){from(words, 2), strings_of(arena, words.items[1])});
+    SubprocessResult result =
+        subprocess_run(arena, (Subprocess){from(words, 2), strings_of(arena, words.items[1])});
     fputs(result.output, stdout);
     fputs(result.errors, stderr);
     return result.status;
 }
 
+static void print_hex(void *arena, const char *bytes, size_t size) {
+    fputs(str_hex(arena, (const unsigned char *)bytes, size), stdout);
+}
+
 static int print_bytes(Arena *arena, Strings words) {
     SetConsoleOutputCP((UINT)strtoul(words.items[1], NULL, 10));
-    Inlet pipe = inlet_open();
-    Launched child =
-        launch(arena, (Launch){from(words, 2), .streams = {NULL, pipe.write, pipe.write}});
-    WaitForSingleObject(child.process, INFINITE);
-    inlet_collect(arena, &pipe, SIZE_MAX);
-    EACH (byte, pipe.kept)
-        printf("%02x", (unsigned char)*byte);
+    subprocess_run(arena, (Subprocess){from(words, 2), .watch = print_hex, .context = arena});
     return 0;
 }
 
@@ -72,7 +70,7 @@ static int hold(Arena *arena, Strings words) {
         // A word is kept backwards on the command line, so that only its copy can be found.
         if (!str_ends(*word, ".dll") && !str_ends(*word, ".pyd"))
             _strrev(str_copy(arena, *word));
-        else if (!child_open_library(system_path_argument(arena, *word)))
+        else if (!dynamic_open(system_path_argument(arena, *word)))
             return 1;
     }
     const wchar_t *log = _wgetenv(L"LOG");

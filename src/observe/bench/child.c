@@ -4,7 +4,7 @@
 #include "observe/guard/cause.h"
 #include "os/disk.h"
 #include "os/interrupt.h"
-#include "os/probe.h"
+#include "os/subprocess.h"
 
 #include <jansson.h>
 #include <limits.h>
@@ -103,11 +103,12 @@ static void read_answer(Arena *arena, const json_t *answer, Measurement *measure
 }
 
 static const char *describe_end(Arena *arena, const BenchRequest *request,
-                                const ProbeProcess *child) {
-    if (child->end == PROBE_TIMED_OUT)
+                                const SubprocessResult *child) {
+    if (child->end == END_TIMED_OUT)
         return SAY(arena, MSG_BENCH_TIMED_OUT, str_number(arena, request->seconds));
-    if (child->end == PROBE_KILLED)
-        return SAY(arena, MSG_BENCH_CRASHED, str_number(arena, child->status));
+    if (child->end == END_KILLED)
+        return SAY(arena, MSG_BENCH_CRASHED,
+                   str_number(arena, child->signal ? child->signal : child->status));
     Strings lines = str_words(arena, child->output, "\n");
     return SAY(arena, MSG_BENCH_NO_ANSWER, str_number(arena, child->status),
                lines.count ? cause_short_error(arena, lines.items[lines.count - 1]) : NULL);
@@ -124,10 +125,10 @@ static Measurement measure_in(Arena *arena, const BenchRequest *request, const c
                            folder,
                            (const char *)BENCH_PROGRAM};
     int limit_ms = request->seconds < INT_MAX / 1000 ? request->seconds * 1000 : INT_MAX;
-    ProbeProcess child = {{words, COUNT_OF(words)}, request->check.session.overrides, limit_ms};
-    ProbeProcesses alone = {0};
-    PUSH(arena, alone, &child);
-    probe_run_all(arena, alone);
+    SubprocessResult child = subprocess_run(arena, (Subprocess){{words, COUNT_OF(words)},
+                                                                request->check.session.overrides,
+                                                                limit_ms,
+                                                                .isolated = true});
     json_t *answer = json_loads(child.answer, 0, NULL);
     Measurement measurement = {provider.name, BENCH_FAILED};
     if (answer)
@@ -142,7 +143,7 @@ Measurement bench_measure(Arena *arena, const BenchRequest *request, const char 
                           BenchProvider provider) {
     Measurement measurement = {provider.name, BENCH_ABANDONED};
     interrupt_hold();
-    const char *problem, *folder = probe_make_folder(arena, &problem);
+    const char *problem, *folder = disk_make_scratch(arena, &problem);
     if (folder) {
         measurement = measure_in(arena, request, python, provider, folder);
         disk_remove_tree(arena, folder);

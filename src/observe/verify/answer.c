@@ -117,7 +117,7 @@ static void take_files(Reading *reading) {
     const Probe *probe = reading->probe;
     if (probe->loader_log) {
         const char *log = source_read_text(
-            source, str_format(arena, "%s.%d", probe->loader_log, probe->process.pid));
+            source, str_format(arena, "%s.%d", probe->loader_log, probe->ending.pid));
         while ((log = str_after(log, "calling init: "))) {
             const char *real = source_real_path(source, str_until(arena, log, "\n"));
             if (real)
@@ -158,7 +158,7 @@ static void conclude(Arena *arena, Probe *probe, Outcome outcome, const char *de
 static void decide(const Reading *reading) {
     Arena *arena = reading->setting->arena;
     Probe *probe = reading->probe;
-    const ProbeProcess *process = &probe->process;
+    const SubprocessResult *ending = &probe->ending;
     const char *doing = probe->doing ? probe->doing : text_of(MSG_VERIFY_IN_STARTING);
     if (reading->wrong) {
         conclude(arena, probe, OUTCOME_WRONG, reading->wrong);
@@ -166,16 +166,16 @@ static void decide(const Reading *reading) {
         conclude(arena, probe, OUTCOME_FELL_BACK, SAY(arena, MSG_VERIFY_RAN_ON, reading->fallback));
     } else if (reading->error) {
         conclude(arena, probe, OUTCOME_FAILED, reading->error);
-    } else if (process->end == PROBE_TIMED_OUT) {
-        const char *seconds = str_format(arena, "%g", process->limit_ms / 1000.0);
+    } else if (ending->end == END_TIMED_OUT) {
+        const char *seconds = str_format(arena, "%g", probe->process.limit_ms / 1000.0);
         conclude(arena, probe, OUTCOME_TIMED_OUT, SAY(arena, MSG_VERIFY_STOPPED, seconds, doing));
-    } else if (process->end == PROBE_KILLED) {
+    } else if (ending->end == END_KILLED) {
         conclude(arena, probe, OUTCOME_CRASHED,
-                 SAY(arena, MSG_VERIFY_KILLED, process->signal, doing));
-    } else if (process->status != 0) {
-        const char *line = telling_line(arena, process->output);
+                 SAY(arena, MSG_VERIFY_KILLED, ending->cause, doing));
+    } else if (ending->status != 0) {
+        const char *line = telling_line(arena, ending->output);
         conclude(arena, probe, OUTCOME_FAILED,
-                 line ? line : SAY(arena, MSG_VERIFY_EXITED, str_number(arena, process->status)));
+                 line ? line : SAY(arena, MSG_VERIFY_EXITED, str_number(arena, ending->status)));
     } else if (!has_every_result(probe)) {
         conclude(arena, probe, OUTCOME_FAILED, text_of(MSG_VERIFY_NO_RESULT));
     } else {
@@ -184,13 +184,13 @@ static void decide(const Reading *reading) {
 }
 
 void answer_judge(const Setting *setting, Probe *probe) {
-    if (probe->process.end == PROBE_NOT_STARTED)
+    if (probe->ending.end == END_NOT_RUN)
         return;
     // A probe may be judged again, after a second try.
     probe->results.count = probe->mapped.count = probe->odd_versions.count = 0;
     probe->doing = probe->symptom = NULL;
     Reading reading = {setting, probe};
-    Strings lines = str_split(setting->arena, probe->process.answer, "\n");
+    Strings lines = str_split(setting->arena, probe->ending.answer, "\n");
     for (size_t i = 0; i + 1 < lines.count; i++) // a line without its end was cut short
         take_line(&reading, lines.items[i]);
     take_files(&reading);
@@ -202,7 +202,7 @@ void answer_judge(const Setting *setting, Probe *probe) {
 
 Devices answer_devices(Arena *arena, const Probe *probe) {
     Devices devices = {0};
-    Strings lines = str_words(arena, probe->process.answer, "\n");
+    Strings lines = str_words(arena, probe->ending.answer, "\n");
     EACH (line, lines) {
         if (!str_starts(*line, "gpu "))
             continue;

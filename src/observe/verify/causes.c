@@ -44,7 +44,7 @@ static const Finding *find_cause(Arena *arena, const Probe *probe, bool harmless
     size_t known = findings->count;
     const char *symptom = probe->symptom ? probe->symptom : "";
     cause =
-        log_cause(arena, str_format(arena, "%s\n%s\n", probe->process.output, symptom), findings);
+        log_cause(arena, str_format(arena, "%s\n%s\n", probe->ending.output, symptom), findings);
     if (harmless && findings->count > known)
         cause->level = LEVEL_WARNING;
     return cause;
@@ -55,7 +55,7 @@ static bool is_alike(const Failure *a, const Failure *b) {
 }
 
 static void quote_output(Arena *arena, Finding *finding, const Probe *probe) {
-    Strings lines = str_words(arena, probe->process.output, "\r\n");
+    Strings lines = str_words(arena, probe->ending.output, "\r\n");
     for (size_t i = lines.count > QUOTED_LINES ? lines.count - QUOTED_LINES : 0; i < lines.count;
          i++) {
         const char *line = utf8_shorten(arena, lines.items[i], LONGEST_QUOTE);

@@ -13,8 +13,8 @@ Probe *probe_add(const Setting *setting, Probes *probes, ProbeKind kind, const c
 
 void probe_set_command(const Setting *setting, Probe *probe, Strings words, int seconds) {
     probe->process =
-        (ProbeProcess){words, .limit_ms = setting->limit_ms ? setting->limit_ms : seconds * 1000,
-                       .lane = probe->gpu};
+        (Subprocess){words, .limit_ms = setting->limit_ms ? setting->limit_ms : seconds * 1000,
+                     .isolated = true, .lane = probe->gpu};
     EACH (entry, setting->request->session.overrides)
         PUSH(setting->arena, probe->process.variables, *entry);
 }

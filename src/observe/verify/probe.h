@@ -4,7 +4,7 @@
 
 #include "check/check.h"
 #include "observe/digit/network.h"
-#include "os/probe.h"
+#include "os/subprocess.h"
 
 typedef enum {
     OUTCOME_PASSED,
@@ -44,7 +44,8 @@ typedef struct {
     bool dispensable;  // the frameworks load this library, and do their ordinary work without it
     Findings suspects; // the findings that could make it fail
 
-    ProbeProcess process;    // without words where there is nothing to run
+    Subprocess process; // without words where there is nothing to run
+    SubprocessResult ending;
     const char *loader_log;  // of a program that cannot report its own mappings; see answer.h
     const char *scores_file; // where trtexec leaves its result
 

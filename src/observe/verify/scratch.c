@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "observe/verify/tasks.h"
+#include "os/disk.h"
 #include "os/output.h"
 
 #define EMBEDDED(symbol, name)                                                                     \
@@ -46,7 +47,7 @@ static const char *put(const Setting *setting, const char *name, const void *byt
 const char *scratch_create(Setting *setting) {
     Arena *arena = setting->arena;
     const char *error;
-    setting->folder = probe_make_folder(arena, &error);
+    setting->folder = disk_make_scratch(arena, &error);
     if (error)
         return SAY(arena, MSG_VERIFY_NO_SCRATCH, error);
     for (size_t i = 0; !error && i < COUNT_OF(FILES); i++)

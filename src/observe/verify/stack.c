@@ -5,6 +5,7 @@
 #include "check/verdict.h"
 #include "inventory/inventory.h"
 #include "observe/verify/layers/layers.h"
+#include "os/system.h"
 
 const UsedLibrary *stack_library(Arena *arena, const Stack *stack, const char *stem) {
     const UsedLibrary *absent = NULL;
@@ -97,7 +98,7 @@ void stacks_add_reachable(const Setting *setting, const Target *target, Host *ho
     Arena *arena = setting->arena;
     const Python *python = target ? target->python : NULL;
     Survey *survey =
-        session_survey(setting->session, python, python ? target->program : probe_own_program());
+        session_survey(setting->session, python, python ? target->program : system_own_program());
     stacks->prefix = prefix;
     stacks->inventory = inventory_survey(survey, verdict_start_process(survey));
 

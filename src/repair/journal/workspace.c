@@ -67,9 +67,9 @@ const char *workspace_scratch(const Workspace *workspace) {
     return workspace->scratch;
 }
 
-static const char *run_command(Arena *arena, Spawn command) {
+static const char *run_command(Arena *arena, Subprocess command) {
     enum { SHOWN_BYTES = 2000 };
-    SpawnResult result = spawn_run(arena, command);
+    SubprocessResult result = subprocess_run(arena, command);
     if (interrupt_pending())
         return text_of(MSG_INTERRUPTED);
     if (!result.status)

@@ -3,7 +3,7 @@
 #ifndef ONGPU_REPAIR_JOURNAL_WORKSPACE_H
 #define ONGPU_REPAIR_JOURNAL_WORKSPACE_H
 
-#include "os/spawn.h"
+#include "os/subprocess.h"
 #include "python/python.h"
 #include "repair/dialogue.h"
 
@@ -32,7 +32,7 @@ typedef struct {
     Strings removals;  // files and links; a staged file may take the place of one
     // A package manager that changes `top` itself, before the staged files move in, and every file
     // that it will add, replace or remove. No words for none.
-    Spawn command;
+    Subprocess command;
     Strings touched;
     bool no_backup; // keeps nothing for undo once the change is complete
 } Change;

@@ -24,18 +24,18 @@ static const char *find_tool(const Draft *draft) {
     return NULL;
 }
 
-static Spawn conda_command(const Draft *draft, const char *verb, const char *prefix,
-                           const char *options, Strings specs) {
+static Subprocess conda_command(const Draft *draft, const char *verb, const char *prefix,
+                                const char *options, Strings specs) {
     Arena *arena = draft->arena;
-    Spawn spawn = {strings_of(arena, find_tool(draft))};
-    words_add(arena, &spawn.words,
+    Subprocess request = {strings_of(arena, find_tool(draft))};
+    words_add(arena, &request.words,
               str_format(arena, "%s --yes --channel conda-forge %s --prefix", verb, options));
-    PUSH(arena, spawn.words, prefix);
+    PUSH(arena, request.words, prefix);
     if (draft->request->offline && !str_contains(options, "--offline"))
-        PUSH(arena, spawn.words, "--offline");
+        PUSH(arena, request.words, "--offline");
     EACH (spec, specs)
-        PUSH(arena, spawn.words, *spec);
-    spawn.variables = str_words(
+        PUSH(arena, request.words, *spec);
+    request.variables = str_words(
         arena,
         "CONDA_REGISTER_ENVS=false MAMBA_REGISTER_ENVS=false CONDA_AUTO_UPDATE_CONDA=false "
         "PYTHONDONTWRITEBYTECODE=1",
@@ -44,11 +44,11 @@ static Spawn conda_command(const Draft *draft, const char *verb, const char *pre
     const Host *host = draft->before.host;
     if ((host->assumed || !host->driver) &&
         !variable(system_variables(arena), "CONDA_OVERRIDE_CUDA"))
-        PUSH(arena, spawn.variables,
+        PUSH(arena, request.variables,
              str_format(
                  arena, "CONDA_OVERRIDE_CUDA=%s",
                  version_text(arena, host->cuda.count ? host->cuda : newest_cuda_of(NEWEST_CUDA))));
-    return spawn;
+    return request;
 }
 
 static const char *text_at(Arena *arena, const json_t *object, const char *key) {
@@ -98,9 +98,10 @@ static const char *reason_in(Arena *arena, const json_t *answer) {
 static Resolution solve(const Draft *draft, PackageChange change, const char *options) {
     Arena *arena = draft->arena;
     Resolution resolution = {.change = change};
-    Spawn spawn = conda_command(draft, "install", draft->python->prefix,
-                                str_format(arena, "--dry-run --json %s", options), change.specs);
-    SpawnResult result = spawn_run(arena, spawn);
+    Subprocess request =
+        conda_command(draft, "install", draft->python->prefix,
+                      str_format(arena, "--dry-run --json %s", options), change.specs);
+    SubprocessResult result = subprocess_run(arena, request);
     // conda may print a notice first.
     const char *start =
         str_starts(result.output, "{") ? result.output : strstr(result.output, "\n{");
@@ -109,7 +110,7 @@ static Resolution solve(const Draft *draft, PackageChange change, const char *op
     const char *reason = reason_in(arena, answer);
     result.errors = reason ? reason : result.errors;
     if (result.status || !answer)
-        resolution.error = manager_failure(arena, spawn.words.items[0], result);
+        resolution.error = manager_failure(arena, request.words.items[0], result);
     json_decref(answer);
     return resolution;
 }
@@ -209,10 +210,10 @@ const char *conda_stage(Draft *draft, const Resolution *resolution) {
         return text_of(MSG_CONDA_TWICE);
     const char *preview = draft_scratch_path(draft);
     Strings specs = resolution_specs(arena, resolution);
-    Spawn create =
+    Subprocess create =
         conda_command(draft, "create", preview, "--no-deps", preview_specs(draft, resolution));
     create.show_progress = draft->request->dialogue->interactive;
-    SpawnResult result = spawn_run(arena, create);
+    SubprocessResult result = subprocess_run(arena, create);
     if (result.status)
         return manager_failure(arena, create.words.items[0], result);
     Packages added = packages_of_conda(&draft->disk, preview);

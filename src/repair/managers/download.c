@@ -4,7 +4,7 @@
 #include "machine/places.h"
 #include "os/disk.h"
 #include "os/output.h"
-#include "os/spawn.h"
+#include "os/subprocess.h"
 #include "text/text.h"
 
 #include <mbedtls/sha256.h>
@@ -17,7 +17,7 @@
 #endif
 
 enum { BLOCK = 64 * 1024, DIGEST_SIZE = 32, MOST_ATTEMPTS = 20, MOST_IDLE_ATTEMPTS = 2 };
-enum { CURL_HTTP_ERROR = 22, CURL_CANNOT_RESUME = 33, NOT_STARTED = 127 };
+enum { CURL_HTTP_ERROR = 22, CURL_CANNOT_RESUME = 33 };
 enum { MOST_UNSIZED_ATTEMPTS = 200, MOST_UNSIZED_IDLE_ATTEMPTS = 3, LARGEST_UNSIZED = 2000000000 };
 
 // A transfer that stalls for a minute counts as cut.
@@ -38,8 +38,8 @@ const char *download_cache(const Source *source, Strings variables, const char *
     return base ? str_format(source->arena, "%s/ongpu/downloads/%s", base, name) : NULL;
 }
 
-static SpawnResult run_curl(Arena *arena, const char *url, uint64_t most, Strings options,
-                            bool show) {
+static SubprocessResult run_curl(Arena *arena, const char *url, uint64_t most, Strings options,
+                                 bool show) {
     Strings words = str_words(arena, CURL, " ");
     PUSH(arena, words, show ? "--progress-bar" : "--silent");
     PUSH(arena, words, "--max-filesize");
@@ -47,11 +47,11 @@ static SpawnResult run_curl(Arena *arena, const char *url, uint64_t most, String
     EACH (option, options)
         PUSH(arena, words, *option);
     PUSH(arena, words, url);
-    return spawn_run(arena, (Spawn){.words = words, .show_errors = show});
+    return subprocess_run(arena, (Subprocess){.words = words, .show_errors = show});
 }
 
-static const char *curl_failure(Arena *arena, const char *url, SpawnResult result) {
-    if (result.status == NOT_STARTED)
+static const char *curl_failure(Arena *arena, const char *url, SubprocessResult result) {
+    if (result.status == STATUS_CANNOT_START)
         return text_of(MSG_CURL_MISSING);
     const char *reason = str_until(arena, str_trim(arena, result.errors), "\n");
     return SAY(arena, MSG_CANNOT_DOWNLOAD, url,
@@ -61,7 +61,7 @@ static const char *curl_failure(Arena *arena, const char *url, SpawnResult resul
 Page download_page(const Source *source, const char *address) {
     Arena *arena = source->arena;
     if (is_url(address)) {
-        SpawnResult result = run_curl(arena, address, SOURCE_TEXT_LIMIT, (Strings){0}, false);
+        SubprocessResult result = run_curl(arena, address, SOURCE_TEXT_LIMIT, (Strings){0}, false);
         if (result.status)
             return (Page){NULL, curl_failure(arena, address, result),
                           result.status != CURL_HTTP_ERROR};
@@ -121,7 +121,7 @@ static const char *transfer(const Source *source, const Download *download, cons
     Arena *arena = source->arena;
     Strings options = str_words(arena, "--continue-at - --output", " ");
     PUSH(arena, options, part);
-    SpawnResult result = {0};
+    SubprocessResult result = {0};
     for (int attempt = 0, idle = 0; attempt < MOST_ATTEMPTS && idle < MOST_IDLE_ATTEMPTS;
          attempt++) {
         uint64_t held = source_info(source, part).size,
@@ -171,10 +171,10 @@ const char *download_file(const Source *source, const Download *download,
 }
 
 // As a 404 is, and unlike a time-out, a busy server or a range that is past the end.
-static bool is_final(Arena *arena, SpawnResult result) {
+static bool is_final(Arena *arena, SubprocessResult result) {
     const char *code = str_after(result.errors, "returned error: ");
     Strings passing = str_words(arena, "408 416 429", " ");
-    return result.status == NOT_STARTED ||
+    return result.status == STATUS_CANNOT_START ||
            (str_starts(code, "4") && !strings_contain(passing, str_until(arena, code, " \r\n")));
 }
 
@@ -186,7 +186,7 @@ Page download_unsized(const Source *source, const char *url, const char *part, i
                              stall_seconds, stall_seconds),
                   " ");
     PUSH(arena, options, part);
-    SpawnResult result = {0};
+    SubprocessResult result = {0};
     bool answered = false;
     uint64_t most = source_info(source, part).size;
     for (int attempt = 0, idle = 0;

@@ -43,7 +43,7 @@ Strings resolution_specs(Arena *arena, const Resolution *resolution) {
     return specs;
 }
 
-const char *manager_failure(Arena *arena, const char *program, SpawnResult result) {
+const char *manager_failure(Arena *arena, const char *program, SubprocessResult result) {
     enum { LAST_LINES = 3 };
     Strings lines = str_words(arena, *result.errors ? result.errors : result.output, "\r\n"),
             last = {0};

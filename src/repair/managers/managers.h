@@ -37,7 +37,7 @@ const char *spec_name(Arena *arena, const char *spec);
 bool spec_accepts(Arena *arena, const char *spec, const char *version);
 Strings resolution_specs(Arena *arena, const Resolution *resolution);
 // That the manager failed, with the last lines that it printed.
-const char *manager_failure(Arena *arena, const char *program, SpawnResult result);
+const char *manager_failure(Arena *arena, const char *program, SubprocessResult result);
 void words_add(Arena *arena, Strings *words, const char *more);
 
 #endif

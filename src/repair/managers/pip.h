@@ -7,7 +7,7 @@
 typedef struct {
     const char *name; // "pip" or "uv"; NULL where neither is to be had
     bool uv;
-    Spawn spawn;
+    Subprocess process;
 } PipCommand;
 
 // `pip VERB` or `uv pip VERB` for the draft's Python, offline where that is asked for.

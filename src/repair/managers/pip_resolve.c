@@ -37,7 +37,7 @@ PipCommand pip_command(const Draft *draft, const char *verb) {
     bool has_pip = python_find_package(&draft->disk, python, "pip");
     bool uv_stands_in = has_old_pip(python) && version_at_least(python->version, "3.8");
     PipCommand command = {"pip", uv && (python->kind == PYTHON_UV || !has_pip || uv_stands_in)};
-    Strings *words = &command.spawn.words;
+    Strings *words = &command.process.words;
     if (command.uv) {
         command.name = "uv";
         PUSH(arena, *words, uv);
@@ -57,7 +57,7 @@ PipCommand pip_command(const Draft *draft, const char *verb) {
     if (draft->request->offline)
         PUSH(arena, *words, command.uv ? "--offline" : "--no-index");
     // The manager writes only to the stage, so its own guard for a system Python has no work.
-    command.spawn.variables =
+    command.process.variables =
         str_words(arena,
                   "PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_INPUT=1 PIP_USER=0 PIP_QUIET=0 "
                   "PIP_ROOT_USER_ACTION=ignore "
@@ -65,11 +65,11 @@ PipCommand pip_command(const Draft *draft, const char *verb) {
                   "UV_BREAK_SYSTEM_PACKAGES=1",
                   " ");
     if (python->kind == PYTHON_EMBEDDED) // it runs without the user's own packages
-        PUSH(arena, command.spawn.variables, "PYTHONNOUSERSITE=1");
+        PUSH(arena, command.process.variables, "PYTHONNOUSERSITE=1");
     // TensorRT's setup.py would run a pip of its own, on the environment itself.
-    PUSH(arena, command.spawn.variables, "NVIDIA_TENSORRT_DISABLE_INTERNAL_PIP=1");
+    PUSH(arena, command.process.variables, "NVIDIA_TENSORRT_DISABLE_INTERNAL_PIP=1");
     if (draft->request->offline)
-        PUSH(arena, command.spawn.variables,
+        PUSH(arena, command.process.variables,
              str_format(arena, "PIP_FIND_LINKS=%s", local_find_links(arena)));
     return command;
 }
@@ -78,10 +78,10 @@ static uint64_t size_at(const Draft *draft, const char *url) {
     Arena *arena = draft->arena;
     if (!url || (draft->request->offline && !str_starts(url, "file:")))
         return 0;
-    Spawn curl = {
+    Subprocess curl = {
         str_words(arena, "curl --silent --fail --head --location --max-time 15 --url", " ")};
     PUSH(arena, curl.words, url);
-    SpawnResult result = spawn_run(arena, curl);
+    SubprocessResult result = subprocess_run(arena, curl);
     uint64_t size = 0;
     for (const char *text = str_lower(arena, result.output);
          (text = str_after(text, "content-length: "));)
@@ -142,11 +142,11 @@ static void pip_pick(const Draft *draft, const Python *python, const char *spec,
     Arena *arena = draft->arena;
     const char *name = spec_name(arena, spec), *version = NULL, *url = NULL;
     PipCommand pip = pip_command(draft, "install");
-    words_add(arena, &pip.spawn.words, "-vv --no-deps --ignore-installed");
-    PUSH(arena, pip.spawn.words, str_format(arena, "%s<0", name));
+    words_add(arena, &pip.process.words, "-vv --no-deps --ignore-installed");
+    PUSH(arena, pip.process.words, str_format(arena, "%s<0", name));
     // A constraint on this name would make pip report a conflict in place of the list.
-    PUSH(arena, pip.spawn.variables, str_format(arena, "PIP_CONSTRAINT=%s", NO_FILE));
-    SpawnResult result = spawn_run(arena, pip.spawn);
+    PUSH(arena, pip.process.variables, str_format(arena, "PIP_CONSTRAINT=%s", NO_FILE));
+    SubprocessResult result = subprocess_run(arena, pip.process);
     const char *listed = str_until(arena, str_after(result.errors, "(from versions: "), ")");
     Strings versions = str_words(arena, listed, ", ");
     EACH (candidate, versions) {
@@ -174,9 +174,9 @@ static void uv_pick(const Draft *draft, const Python *python, Strings specs,
                     Resolution *resolution) {
     Arena *arena = draft->arena;
     PipCommand uv = pip_command(draft, "compile");
-    words_add(arena, &uv.spawn.words, "- --quiet --no-deps --no-header --format pylock.toml");
-    uv.spawn.input = strings_join(arena, specs, "\n");
-    SpawnResult result = spawn_run(arena, uv.spawn);
+    words_add(arena, &uv.process.words, "- --quiet --no-deps --no-header --format pylock.toml");
+    uv.process.input = strings_join(arena, specs, "\n");
+    SubprocessResult result = subprocess_run(arena, uv.process);
     if (result.status) {
         resolution->error = manager_failure(arena, uv.name, result);
         return;
@@ -216,13 +216,13 @@ static void add_reinstalled(Arena *arena, PackageChange change, Strings *specs) 
 static Strings uv_requirements(const Draft *draft, Resolution *resolution) {
     Arena *arena = draft->arena;
     PipCommand uv = pip_command(draft, "install");
-    PUSH(arena, uv.spawn.words, "--dry-run");
+    PUSH(arena, uv.process.words, "--dry-run");
     EACH (spec, resolution->change.specs)
-        PUSH(arena, uv.spawn.words, *spec);
+        PUSH(arena, uv.process.words, *spec);
     // Even a dry run leaves uv's lock file in the environment.
     const char *lock = path_join(arena, draft->python->prefix, ".lock");
     bool had_lock = source_exists(&draft->disk, lock);
-    SpawnResult result = spawn_run(arena, uv.spawn);
+    SubprocessResult result = subprocess_run(arena, uv.process);
     if (!had_lock)
         disk_remove_tree(arena, lock);
     Strings specs = {0};
@@ -265,10 +265,10 @@ static Resolution resolve_named(const Draft *draft, const Python *python, Packag
 static Resolution resolve_whole(const Draft *draft, const Python *python, PackageChange change) {
     Arena *arena = draft->arena;
     PipCommand pip = pip_command(draft, "install");
-    words_add(arena, &pip.spawn.words, "--dry-run --quiet --report -");
+    words_add(arena, &pip.process.words, "--dry-run --quiet --report -");
     EACH (spec, change.specs)
-        PUSH(arena, pip.spawn.words, *spec);
-    SpawnResult result = spawn_run(arena, pip.spawn);
+        PUSH(arena, pip.process.words, *spec);
+    SubprocessResult result = subprocess_run(arena, pip.process);
     json_t *report = json_loads(result.output, JSON_DISABLE_EOF_CHECK, NULL);
     Resolution whole = {.change = change};
     EACH (name, change.remove)

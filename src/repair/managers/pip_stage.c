@@ -105,15 +105,16 @@ const char *pip_stage(Draft *draft, const Python *python, const Resolution *reso
     const char *prefix = draft_scratch_path(draft);
     PipCommand pip = pip_command(draft, "install");
     // Without --ignore-installed, pip would uninstall the environment's own copy.
-    words_add(arena, &pip.spawn.words,
+    words_add(arena, &pip.process.words,
               pip.uv
                   ? "--no-deps --prefix"
                   : "--no-deps --ignore-installed --no-compile --no-warn-script-location --prefix");
-    PUSH(arena, pip.spawn.words, prefix);
+    PUSH(arena, pip.process.words, prefix);
     EACH (package, resolution->added)
-        PUSH(arena, pip.spawn.words, package->spec);
-    pip.spawn.show_progress = draft->request->dialogue->interactive;
-    SpawnResult result = resolution->added.count ? spawn_run(arena, pip.spawn) : (SpawnResult){0};
+        PUSH(arena, pip.process.words, package->spec);
+    pip.process.show_progress = draft->request->dialogue->interactive;
+    SubprocessResult result =
+        resolution->added.count ? subprocess_run(arena, pip.process) : (SubprocessResult){0};
     if (result.status)
         return manager_failure(arena, pip.name, result);
     EACH (package, python->packages) {

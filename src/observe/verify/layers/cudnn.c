@@ -22,7 +22,7 @@ typedef struct {
 
 static const char *describe(Arena *arena, void *handle, int status) {
     (void)arena;
-    AnyFunction getter = child_find_function(handle, "cudnnGetErrorString");
+    AnyFunction getter = dynamic_function(handle, "cudnnGetErrorString");
     return getter ? ((const char *(*)(int))getter)(status) : NULL;
 }
 

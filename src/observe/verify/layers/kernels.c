@@ -56,7 +56,7 @@ void layer_driver(Worker *worker) {
 
 static const char *describe(Arena *arena, void *handle, int status) {
     (void)arena;
-    AnyFunction getter = child_find_function(handle, "nvrtcGetErrorString");
+    AnyFunction getter = dynamic_function(handle, "nvrtcGetErrorString");
     return getter ? ((const char *(*)(int))getter)(status) : NULL;
 }
 
@@ -87,7 +87,7 @@ void layer_nvrtc(Worker *worker) {
     worker->library.describe = describe;
     worker_begin(worker, "kernel");
     // A cubin, from 11.1 on, also runs under a driver that is too old for this NVRTC's PTX.
-    bool cubin = child_find_function(worker->library.handle, "nvrtcGetCUBIN") != NULL;
+    bool cubin = dynamic_function(worker->library.handle, "nvrtcGetCUBIN") != NULL;
     void *program = NULL;
     int status = compile(worker, &program, cubin ? "sm" : "compute", worker->sm);
     for (size_t i = 0; status == NVRTC_INVALID_OPTION && i < COUNT_OF(OLDER_TARGETS); i++) {

@@ -1,7 +1,8 @@
 #include "observe/verify/layers/layers.h"
 
 #include "base/version.h"
-#include "os/probe.h"
+#include "os/answer_channel.h"
+#include "os/system.h"
 #include "source/source.h"
 #include "text/text.h"
 
@@ -18,10 +19,15 @@ enum { OPERAND_NAME, OPERAND_GPU, OPERAND_DIGIT, OPERAND_FILES };
 
 Strings layer_command(Arena *arena, const char *name, int gpu, const char *digit_file,
                       Strings files) {
-    const char *const start[] = {
-        probe_own_program(), "verify", "--lang", language_code(text_language()),
-        "--worker",          "--",     name,     str_number(arena, gpu),
-        digit_file};
+    const char *const start[] = {system_own_program(),
+                                 "verify",
+                                 "--lang",
+                                 language_code(text_language()),
+                                 "--worker",
+                                 "--",
+                                 name,
+                                 str_number(arena, gpu),
+                                 digit_file};
     Strings words = {0};
     for (size_t i = 0; i < COUNT_OF(start); i++)
         PUSH(arena, words, start[i]);
@@ -34,14 +40,14 @@ Strings layer_command(Arena *arena, const char *name, int gpu, const char *digit
 static void open_files(Worker *worker, Strings operands) {
     for (size_t i = OPERAND_FILES; i < operands.count; i++) {
         const char *path = operands.items[i];
-        probe_answer(str_format(worker->arena, "opening %s", path));
-        worker->library = (Api){path, child_open_library(path)};
+        answer_channel_write(worker->arena, str_format(worker->arena, "opening %s", path));
+        worker->library = (Api){path, dynamic_open(path)};
         if (!worker->library.handle && (i == OPERAND_FILES || i == operands.count - 1))
-            worker_fail(worker, probe_loader_error(path));
+            worker_fail(worker, dynamic_error(worker->arena, path));
         if (i == OPERAND_FILES)
             worker->driver = (Api){path, worker->library.handle, worker_describe_driver_status};
     }
-    probe_answer("opening");
+    answer_channel_write(worker->arena, "opening");
     worker_report_mapped(worker);
 }
 
@@ -55,7 +61,7 @@ void layer_main(Arena *arena, Strings operands) {
     if (!pixels || size != tensor_count(worker.digit) * sizeof(float))
         return;
     memcpy(worker.digit.values, pixels, size);
-    probe_become_mortal();
+    system_die_at_fault();
     open_files(&worker, operands);
     if (str_equal(operands.items[OPERAND_NAME], LIST_GPUS))
         worker_list_gpus(&worker);
@@ -65,5 +71,5 @@ void layer_main(Arena *arena, Strings operands) {
             LAYERS[i].work(&worker);
         }
     }
-    probe_exit(0);
+    system_exit_at_once(0);
 }

@@ -1,14 +1,15 @@
 #include "observe/verify/layers/worker.h"
 
 #include "machine/live.h"
-#include "os/probe.h"
+#include "os/answer_channel.h"
+#include "os/system.h"
 #include "text/text.h"
 
 // Of CUdevice_attribute.
 enum { COMPUTE_MODE = 20, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
 
 static void answer(Worker *worker, const char *kind, const char *text) {
-    probe_answer(str_format(worker->arena, "%s %s", kind, text));
+    answer_channel_write(worker->arena, str_format(worker->arena, "%s %s", kind, text));
 }
 
 void worker_report_mapped(Worker *worker) {
@@ -20,11 +21,11 @@ void worker_report_mapped(Worker *worker) {
 void worker_fail(Worker *worker, const char *error) {
     worker_report_mapped(worker);
     answer(worker, "error", str_replace(worker->arena, error, "\n", " "));
-    probe_exit(1);
+    system_exit_at_once(1);
 }
 
 AnyFunction worker_bind(Worker *worker, const Api *api, const char *name) {
-    AnyFunction function = child_find_function(api->handle, name);
+    AnyFunction function = dynamic_function(api->handle, name);
     if (!function)
         worker_fail(worker, SAY(worker->arena, MSG_VERIFY_NO_FUNCTION, api->path, name));
     return function;
@@ -44,7 +45,7 @@ void worker_require(Worker *worker, const Api *api, const char *name, int status
 const char *worker_describe_driver_status(Arena *arena, void *handle, int status) {
     Strings getters = str_words(arena, "cuGetErrorName cuGetErrorString", " "), parts = {0};
     EACH (name, getters) {
-        AnyFunction getter = child_find_function(handle, *name);
+        AnyFunction getter = dynamic_function(handle, *name);
         const char *text = NULL;
         if (getter && ((int (*)(int, const char **))getter)(status, &text) == 0)
             strings_add(arena, &parts, text);

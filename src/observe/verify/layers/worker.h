@@ -5,7 +5,7 @@
 
 #include "base/str.h"
 #include "observe/verify/tasks.h"
-#include "os/child.h"
+#include "os/dynamic_library.h"
 
 #include <stdint.h>
 

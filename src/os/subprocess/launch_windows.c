@@ -1,5 +1,6 @@
-#include "os/launch_windows.h"
+#include "os/subprocess/launch_windows.h"
 
+#include "base/map.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/variables.h"
@@ -107,10 +108,10 @@ static void limit_job(HANDLE job, DWORD limits) {
     SetInformationJobObject(job, JobObjectExtendedLimitInformation, &info, sizeof info);
 }
 
-static Launched create(Arena *arena, const Launch *request, const char *program, const char *line,
+static Launched create(Arena *arena, const Launch *how, const char *program, const char *line,
                        Strings variables) {
-    HANDLE handles[] = {inheritable(request->streams[0]), inheritable(request->streams[1]),
-                        inheritable(request->streams[2]), request->shared};
+    HANDLE handles[] = {inheritable(how->streams[0]), inheritable(how->streams[1]),
+                        inheritable(how->streams[2]), how->shared};
     SIZE_T size = 0;
     InitializeProcThreadAttributeList(NULL, 1, 0, &size);
     STARTUPINFOEXW start = {{sizeof start, .dwFlags = STARTF_USESTDHANDLES, .hStdInput = handles[0],
@@ -118,20 +119,19 @@ static Launched create(Arena *arena, const Launch *request, const char *program,
                             arena_alloc(arena, size, 1)};
     InitializeProcThreadAttributeList(start.lpAttributeList, 1, 0, &size);
     UpdateProcThreadAttribute(start.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, handles,
-                              sizeof handles - (request->shared ? 0 : sizeof(HANDLE)), NULL, NULL);
+                              sizeof handles - (how->shared ? 0 : sizeof(HANDLE)), NULL, NULL);
     PROCESS_INFORMATION made = {0};
-    bool started =
-        CreateProcessW(wide_program_path(arena, program), wide_text(arena, line), NULL, NULL, TRUE,
-                       request->flags | CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT |
-                           EXTENDED_STARTUPINFO_PRESENT,
-                       variable_block(arena, variables), NULL, &start.StartupInfo, &made);
+    bool started = CreateProcessW(
+        wide_program_path(arena, program), wide_text(arena, line), NULL, NULL, TRUE,
+        how->flags | CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT,
+        variable_block(arena, variables), NULL, &start.StartupInfo, &made);
     Launched launched = {.error = started ? 0 : GetLastError()};
     DeleteProcThreadAttributeList(start.lpAttributeList);
-    for (size_t i = 0; i < COUNT_OF(request->streams); i++)
+    for (size_t i = 0; i < COUNT_OF(how->streams); i++)
         CloseHandle(handles[i]);
     if (!started)
         return launched;
-    launched = (Launched){made.hProcess, CreateJobObjectW(NULL, NULL), made.dwProcessId};
+    launched = (Launched){made.hProcess, CreateJobObjectW(NULL, NULL)};
     limit_job(launched.job, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE);
     AssignProcessToJobObject(launched.job, launched.process);
     ResumeThread(made.hThread);
@@ -139,24 +139,69 @@ static Launched create(Arena *arena, const Launch *request, const char *program,
     return launched;
 }
 
-Launched launch(Arena *arena, Launch request) {
+static Launched find_and_create(Arena *arena, const Subprocess *request, const Launch *how) {
     Strings variables = system_variables(arena);
-    EACH (entry, request.variables)
+    EACH (entry, request->variables)
         PUSH(arena, variables, *entry);
-    const char *program = find_program(arena, request.words.items[0], variables);
+    if (how->variable)
+        PUSH(arena, variables, how->variable);
+    const char *program = find_program(arena, request->words.items[0], variables);
     if (!program)
         return (Launched){.error = ERROR_FILE_NOT_FOUND};
     program = path_normalize(arena, program);
     Strings words = strings_of(arena, path_to_windows(arena, program));
-    for (size_t i = 1; i < request.words.count; i++)
-        PUSH(arena, words, request.words.items[i]);
+    for (size_t i = 1; i < request->words.count; i++)
+        PUSH(arena, words, request->words.items[i]);
     if (!is_batch(arena, program))
-        return create(arena, &request, program, program_line(arena, words), variables);
+        return create(arena, how, program, program_line(arena, words), variables);
     const char *line = batch_line(arena, words);
     if (!line)
         return (Launched){.error = ERROR_BAD_ARGUMENTS};
-    return create(arena, &request, path_join(arena, system_folder(arena), "cmd.exe"), line,
-                  variables);
+    return create(arena, how, path_join(arena, system_folder(arena), "cmd.exe"), line, variables);
+}
+
+void launch_note_failure(SubprocessResult *result, SubprocessEnd end, const char *cause) {
+    result->end = end;
+    result->status = STATUS_CANNOT_START;
+    result->cause = cause;
+}
+
+Launched launch(Arena *arena, const Subprocess *request, Launch how, SubprocessResult *result) {
+    Launched launched = find_and_create(arena, request, &how);
+    if (launched.process)
+        result->pid = (int)GetProcessId(launched.process);
+    else
+        launch_note_failure(
+            result, error_kind(launched.error) == FILE_ABSENT ? END_NOT_FOUND : END_NOT_EXECUTABLE,
+            error_text(arena, launched.error));
+    return launched;
+}
+
+// NULL for a status that a program chose itself.
+static const char *crash_name(Arena *arena, DWORD status) {
+    static const struct {
+        DWORD status;
+        const char *name;
+    } NAMES[] = {
+        {0xC0000005, "ACCESS_VIOLATION"},     {0xC000001D, "ILLEGAL_INSTRUCTION"},
+        {0xC00000FD, "STACK_OVERFLOW"},       {0xC0000135, "DLL_NOT_FOUND"},
+        {0xC0000139, "ENTRYPOINT_NOT_FOUND"}, {0xC0000374, "HEAP_CORRUPTION"},
+        {0xC0000409, "STACK_BUFFER_OVERRUN"},
+    };
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (NAMES[i].status == status)
+            return str_format(arena, "0x%08lX (%s)", status, NAMES[i].name);
+    }
+    return status >> 28 == 0xC || status >> 28 == 0xE ? str_format(arena, "0x%08lX", status) : NULL;
+}
+
+void launch_note_end(Arena *arena, Launched launched, SubprocessResult *result) {
+    DWORD status = 1;
+    bool ended = WaitForSingleObject(launched.process, 0) == WAIT_OBJECT_0 &&
+                 GetExitCodeProcess(launched.process, &status);
+    result->status = (int)status;
+    result->cause = crash_name(arena, status);
+    result->end = !ended ? END_TIMED_OUT : result->cause ? END_KILLED : END_EXITED;
 }
 
 void launch_finish(Launched launched, bool end_job) {
@@ -171,41 +216,4 @@ void launch_finish(Launched launched, bool end_job) {
     }
     handle_close(launched.job);
     handle_close(launched.process);
-}
-
-const char *launch_problem(Arena *arena, const char *program, DWORD error) {
-    return str_format(arena, "%s: %s\n", path_show(arena, program), error_text(arena, error));
-}
-
-enum { PIPE_SIZE = 1024 * 1024 };
-
-Inlet inlet_open(void) {
-    Inlet inlet = {0};
-    return CreatePipe(&inlet.read, &inlet.write, NULL, PIPE_SIZE) ? inlet : (Inlet){0};
-}
-
-// Takes at most what the pipe holds now, so that an endless writer cannot keep us here.
-bool inlet_collect(Arena *arena, Inlet *inlet, size_t most) {
-    DWORD waiting = 0, got = 0;
-    if (!PeekNamedPipe(inlet->read, NULL, 0, NULL, &waiting, NULL) || !waiting)
-        return false;
-    for (char chunk[64 * 1024]; waiting; waiting -= got) {
-        if (!ReadFile(inlet->read, chunk, waiting < sizeof chunk ? waiting : sizeof chunk, &got,
-                      NULL))
-            break;
-        for (DWORD at = 0; at < got; at++) {
-            if (!chunk[at])
-                chunk[at] = ' ';
-        }
-        if (inlet->kept.count < most)
-            buffer_append(arena, &inlet->kept, chunk, got);
-    }
-    return true;
-}
-
-const char *inlet_close(Arena *arena, Inlet *inlet, size_t most) {
-    inlet_collect(arena, inlet, most);
-    handle_close(inlet->read);
-    handle_close(inlet->write);
-    return narrow_output(arena, buffer_finish(arena, &inlet->kept));
 }
