@@ -41,7 +41,8 @@ const char *soname_wheel_folder(Arena *arena, const char *soname, int cuda_major
 bool sonames_are_packaged(Strings sonames, int cuda_major) {
     EACH (soname, sonames) {
         const Family *family = family_of(*soname);
-        if (!family->pip || cuda_major < family->packaged_since)
+        if (!family->pip || cuda_major < family->packaged_since ||
+            (family->last_cuda && cuda_major > family->last_cuda))
             return false;
     }
     return cuda_wheels(cuda_major) != WHEELS_NONE;

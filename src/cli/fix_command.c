@@ -32,7 +32,8 @@ const char *read_fix_options(const Invocation *invocation, const char *target,
     return read_check_options(invocation, &request->check);
 }
 
-int fix_command_report(const Invocation *invocation, const FixResult *result) {
+// Prints the result, and returns the exit status.
+static int fix_command_report(const Invocation *invocation, const FixResult *result) {
     if (result->error)
         return command_fail(invocation, result->error);
     if (invocation->json)

@@ -11,8 +11,6 @@
 
 // Starts a conversation too. `target` may be NULL. Returns an error or NULL.
 const char *read_fix_options(const Invocation *invocation, const char *target, FixRequest *request);
-// Prints the result, and returns the exit status.
-int fix_command_report(const Invocation *invocation, const FixResult *result);
 // Carries out the request, or prints it as a script.
 int fix_command_run(const Invocation *invocation, const FixRequest *request);
 

@@ -58,13 +58,11 @@ void nvidia_open_driver(Replay *replay, Object *holder, Effect without_driver, E
     Trace *trace = replay->trace;
     Object *runtime = nvidia_linked(replay, holder, "libcudart");
     Object *caller = runtime ? runtime : holder ? holder : replay->process->program;
-    const Object *driver = replay_require(
-        replay, caller, name, replay->survey->windows ? OPEN_SYSTEM_FOLDER : 0, without_driver);
+    replay_require(replay, caller, name, replay->survey->windows ? OPEN_SYSTEM_FOLDER : 0,
+                   without_driver);
     trace->reaches_driver = true;
     trace->without_driver = without_driver;
     trace->without_gpu = without_gpu;
-    trace->driver_places = search_all(
-        replay->process, driver && driver->request ? driver->request->requester : caller, name);
     EACH (used, trace->libraries) {
         if (library_names_equal(used->name, name))
             trace->driver = *used;

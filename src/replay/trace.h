@@ -68,7 +68,6 @@ typedef struct {
 
     bool reaches_driver;
     UsedLibrary driver;
-    Places driver_places;
     Effect without_driver; // there is no libcuda
     Effect without_gpu;    // libcuda loads, but gives no GPU
 

@@ -79,7 +79,9 @@ def test_a_folder_without_python_is_judged_by_each_file_with_gpu_code(host):
     assert host.check("/tools").status == 2
     host.add("/tools/lib", nvidia.toolkit(12))
     host.write("/tools/bin/fits", with_section(program(), ".nv_fatbin", fatbin("sm_75")))
-    host.write("/tools/lib/libnew.so", with_section(Elf().to_bytes(), ".nv_fatbin", fatbin("sm_90")))
+    host.write(
+        "/tools/lib/libnew.so", with_section(Elf().to_bytes(), ".nv_fatbin", fatbin("sm_90"))
+    )
     result = host.check("/tools")
     assert [one["verdict"] for one in result.json["frameworks"]] == ["gpu", "fails"]
     assert (result.status, result.codes) == (1, ["arch-unsupported"])

@@ -13,7 +13,8 @@ bool running_joins_streams(const Running *running) {
     return running->request.isolated || running->request.watch;
 }
 
-bool running_has_returned(const Running *running) {
+// Whether a function's bytes have all come.
+static bool running_has_returned(const Running *running) {
     return running->request.function && running->kept[STREAM_ANSWER].count == running->request.size;
 }
 

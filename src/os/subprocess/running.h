@@ -21,8 +21,6 @@ struct Running {
 bool running_advance(Running *running);
 void running_take(Running *running, Stream stream, char *bytes, size_t size);
 bool running_joins_streams(const Running *running);
-// Whether a function's bytes have all come.
-bool running_has_returned(const Running *running);
 
 // Each system has the rest.
 
