@@ -3,7 +3,7 @@
 set(ONGPU_LIBRARIES "" CACHE PATH "Where cmake/libraries is installed; empty for the system's")
 
 # libarchive comes before what it calls. A distribution's build of it calls three more.
-set(names jansson archive mbedcrypto zstd lzma z)
+set(names iberty jansson archive mbedcrypto zstd lzma z)
 if(ONGPU_LIBRARIES)
   set(only_there PATHS ${ONGPU_LIBRARIES} PATH_SUFFIXES lib include NO_DEFAULT_PATH)
 else()

@@ -30,6 +30,7 @@ APT_SOURCES = ["sources.list", "sources.list.d/debian.sources", "sources.list.d/
 LICENCES = {
     "jansson": "LICENSE",
     "libarchive": "COPYING",
+    "libiberty": "libiberty/cp-demangle.h",  # its head has the exception for linking
     "libzstd": "LICENSE",
     "mbedtls": "LICENSE",
     "xz-utils": "COPYING",

@@ -62,6 +62,15 @@ headers(jansson/src/jansson.h jansson/android/jansson_config.h)
 library(mbedcrypto mbedtls/library platform_util sha1 sha256)
 headers(mbedtls/include/mbedtls)
 
+# Only the demangler, whose licence lets any program link it.
+library(iberty libiberty/libiberty cp-demangle)
+target_include_directories(iberty PRIVATE ${SOURCES}/libiberty/include)
+target_compile_definitions(iberty PRIVATE HAVE_STDLIB_H HAVE_STRING_H HAVE_LIMITS_H)
+foreach(name ansidecl demangle libiberty)
+  file(COPY ${SOURCES}/libiberty/include/${name}.h
+       DESTINATION ${PROJECT_BINARY_DIR}/include/libiberty)
+endforeach()
+
 library(cmocka cmocka/src cmocka)
 target_compile_definitions(cmocka PRIVATE HAVE_SIGNAL_H HAVE_MALLOC_H HAVE_STRINGS_H
                            $<$<PLATFORM_ID:Windows>:HAVE_IO_H>)

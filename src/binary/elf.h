@@ -18,6 +18,7 @@ const ElfImports *elf_imports(Arena *arena, Binary *elf);
 // needed, and far quicker to list. NULL where the file's tables do not keep them together.
 const ElfImports *elf_undefined(Arena *arena, Binary *elf);
 bool elf_satisfies(const Binary *elf, const ElfImport *import);
+bool elf_defines(const Binary *elf, const char *name);
 // The bytes of an exported function or variable and what follows it; empty if there is none.
 Reader elf_symbol_bytes(const Binary *elf, const char *name);
 

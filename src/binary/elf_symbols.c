@@ -7,7 +7,7 @@ enum { VERSION_HIDDEN = 0x8000, FIRST_LATER_VERSION = 3 };
 enum { X86_COPY = 5, X86_JUMP_SLOT = 7, ARM_COPY = 1024, ARM_JUMP_SLOT = 1026 };
 enum { LONGEST_CHAIN = 4096, MOST_SYMBOLS = 1 << 24 };
 // Names lie all over their table, which in TensorFlow fills 100 MB.
-enum { LARGE_STRINGS = 1024 * 1024, HUGE_STRINGS = 16 * 1024 * 1024 };
+enum { HUGE_STRINGS = 16 * 1024 * 1024 };
 enum { RELOCATIONS_PER_RELEASE = 32768, NAMES_PER_RELEASE = 256 };
 
 typedef struct {
@@ -79,7 +79,7 @@ static uint32_t match(const Binary *elf, uint32_t index, const ElfImport *import
     return (version ? str_equal(version->name, import->version->name) : !hidden) ? index : 0;
 }
 
-static uint32_t find_by_gnu_hash(const Binary *elf, const ElfImport *import, bool hash_will_do) {
+static uint32_t find_by_gnu_hash(const Binary *elf, const ElfImport *import) {
     Reader table = elf->tables.gnu_hash;
     uint32_t hash = import->gnu_hash;
     uint32_t bucket_count = read_u32(&table, 0), first_hashed = read_u32(&table, 4);
@@ -92,7 +92,7 @@ static uint32_t find_by_gnu_hash(const Binary *elf, const ElfImport *import, boo
     uint32_t index = read_u32(&table, buckets + (uint64_t)(hash % bucket_count) * 4);
     for (int steps = 0; index && !table.bad && steps < LONGEST_CHAIN; steps++, index++) {
         uint32_t link = read_u32(&table, chains + (uint64_t)(index - first_hashed) * 4);
-        if ((link ^ hash) >> 1 == 0 && (hash_will_do || match(elf, index, import)))
+        if ((link ^ hash) >> 1 == 0 && match(elf, index, import))
             return index;
         if (link & 1)
             break;
@@ -114,20 +114,25 @@ static uint32_t find_by_sysv_hash(const Binary *elf, const ElfImport *import) {
     return 0;
 }
 
-static uint32_t find_symbol(const Binary *elf, const ElfImport *import, bool hash_will_do) {
-    return elf->tables.gnu_hash.size ? find_by_gnu_hash(elf, import, hash_will_do)
+static uint32_t find_symbol(const Binary *elf, const ElfImport *import) {
+    return elf->tables.gnu_hash.size ? find_by_gnu_hash(elf, import)
                                      : find_by_sysv_hash(elf, import);
 }
 
 bool elf_satisfies(const Binary *elf, const ElfImport *import) {
-    // Comparing names would page in most of a large library's tables.
-    return find_symbol(elf, import, !import->version && elf->tables.string_bytes > LARGE_STRINGS) !=
-           0;
+    return find_symbol(elf, import) != 0;
+}
+
+static uint32_t find_name(const Binary *elf, const char *name) {
+    return find_symbol(elf, &(ElfImport){.name = name, .gnu_hash = gnu_hash(name)});
+}
+
+bool elf_defines(const Binary *elf, const char *name) {
+    return find_name(elf, name) != 0;
 }
 
 Reader elf_symbol_bytes(const Binary *elf, const char *name) {
-    uint32_t index =
-        find_symbol(elf, &(ElfImport){.name = name, .gnu_hash = gnu_hash(name)}, false);
+    uint32_t index = find_name(elf, name);
     return index ? elf_bytes_at(elf, symbol_at(elf, index).address) : (Reader){0};
 }
 

@@ -86,5 +86,7 @@ const char *toolkit_soname(Arena *arena, const char *stem, int cuda_major);
 // The driver's libraries that programs link to, for both systems. A container often has only those
 // for computing, without the `extras` for video and ray tracing.
 Strings driver_sonames(Arena *arena, bool extras);
+// How the names of their functions start.
+#define DRIVER_SYMBOLS "cu nvml Nv optix"
 
 #endif

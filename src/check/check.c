@@ -1,5 +1,8 @@
 #include "check/check.h"
 
+#include "base/path.h"
+#include "check/bases.h"
+#include "check/damage.h"
 #include "check/order.h"
 #include "inventory/inventory.h"
 #include "program/installed.h"
@@ -45,15 +48,21 @@ static void suggest_environments(Session *session, const CheckRequest *request, 
 static void report_absence(Session *session, const CheckRequest *request, TargetResult *result) {
     Arena *arena = session->arena;
     const char *wanted = request->framework;
+    const Python *python = result->target.python;
+    Message absence = python && package_named(python->packages, wanted) ? MSG_NOT_A_COMPONENT
+                                                                        : MSG_FRAMEWORK_ABSENT;
     Finding *finding =
         finding_note(arena, &result->findings, CODE_FRAMEWORK_MISSING,
-                     wanted ? SAY(arena, MSG_FRAMEWORK_ABSENT, wanted) : text_of(MSG_NO_FRAMEWORK));
+                     wanted ? SAY(arena, absence, wanted) : text_of(MSG_NO_FRAMEWORK));
     if (wanted) {
         finding->level = LEVEL_ERROR;
         finding_subject(arena, finding, wanted);
         strings_add(arena, &finding->frameworks, wanted);
     }
-    if (result->target.python)
+    Strings present = wanted_names(arena, &(CheckRequest){0}, result->installed);
+    if (python && present.count)
+        finding_evidence(arena, finding, SAY(arena, MSG_TARGET_HOLDS, text_list(arena, present)));
+    if (python)
         suggest_environments(session, request, finding);
 }
 
@@ -85,13 +94,40 @@ static void merge_finding(Arena *arena, Findings *merged, Finding *finding, cons
     PUSH(arena, *merged, finding);
 }
 
+// A package's compiled file is judged inside the environment that it lies in.
+static Survey *survey_of(Session *session, const Target *target) {
+    Survey *alone = session_survey(session, target->python, target->program);
+    const Binary *binary = target->python ? NULL : store_sound(&session->store, target->program);
+    const Python *python =
+        binary && !binary_is_program(binary) && !family_of(path_name(target->program))
+            ? target_environment_of(&session->store, session->variables, target->program)
+            : NULL;
+    if (!python || python->windows != alone->windows)
+        return alone;
+    Survey *inside = session_survey(session, python, python->interpreter);
+    inside->library = target->program;
+    return installed_library(inside) ? inside : alone;
+}
+
+static Components components_asked_about(Survey *survey, const CheckRequest *request,
+                                         Components installed) {
+    Components candidates = survey->library ? (Components){0} : installed, wanted = {0};
+    if (survey->library)
+        PUSH(survey->arena, candidates, installed_library(survey));
+    EACH (component, candidates) {
+        if (check_wants(survey->arena, request, *component))
+            PUSH(survey->arena, wanted, *component);
+    }
+    return wanted;
+}
+
 static TargetResult examine(Session *session, const CheckRequest *request, Host *host,
                             Target target, bool brief) {
     Arena *arena = session->arena;
     TargetResult result = {target};
     if (target.error)
         return result;
-    Survey *survey = session_survey(session, target.python, target.program);
+    Survey *survey = survey_of(session, &target);
     survey->has_real_driver =
         !host->assumed && (host->kernel_module || (host->nvml_path && !survey->windows));
 
@@ -106,23 +142,19 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
 
     result.setup =
         request->wants_setup ? setup_survey(survey, process, recipes_names(arena)) : NULL;
-    LIST(const Trace *) traces = {0};
-    EACH (component, trial.components) {
-        if (!check_wants(arena, request, *component))
-            continue;
-        const Trace *trace =
-            trial_replay(&trial, trial_program_for(&trial, request, *component, request->provider));
-        PUSH(arena, traces, trace);
-        brief &= !trace->faults.count && !trace->findings.count && !trace->cpu_only;
+    Judging judging = {&trial, request};
+    Components wanted = components_asked_about(survey, request, result.installed);
+    EACH (component, wanted) {
+        bases_replay(&judging, *component);
         store_release_pages(survey->store);
     }
-    survey->brief_inventory = result.brief_inventory = brief;
+    survey->brief_inventory = result.brief_inventory = brief && !judging.faulty;
     result.inventory = inventory_survey(survey, process);
     host_complete(&session->source, host);
     Facts facts = {arena,
                    host,
                    host_visible_gpus(arena, host, survey->variables),
-                   target.python,
+                   survey->python,
                    survey->variables,
                    process->glibc,
                    result.inventory};
@@ -130,17 +162,21 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
     facts.may_break_system = request->may_break_system;
     result.facts = trial.facts = facts;
     result.findings = diagnose_target(&facts);
-    EACH (trace, traces) {
-        ComponentResult one = verdict_for(&trial, request, *trace);
-        PUSH(arena, result.components, one);
-    }
+    EACH (component, wanted)
+        PUSH(arena, result.components, *bases_judge(&judging, *component));
     if (!first)
         order_check(&trial, &result);
     EACH (one, result.components) {
         EACH (finding, one->findings)
             merge_finding(arena, &result.findings, *finding, one->trace->component->name);
     }
-    if (!traces.count)
+    EACH (one, result.components) {
+        EACH (finding, one->inherited)
+            merge_finding(arena, &result.findings, *finding, one->trace->component->name);
+    }
+    if (target.python && !request->framework)
+        damage_report(survey, &result.findings);
+    if (!wanted.count)
         report_absence(session, request, &result);
     EACH (finding, result.findings)
         (*finding)->target = target.path;
@@ -235,6 +271,14 @@ const char *check_error(const CheckResult *result) {
             return one->target.error;
     }
     return result->error;
+}
+
+const char *check_emptiness(Arena *arena, const CheckResult *result) {
+    EACH (one, result->targets) {
+        if (!one->components.count)
+            return SAY(arena, MSG_NOTHING_TO_CHECK, one->target.path);
+    }
+    return result->targets.count ? NULL : text_of(MSG_NOTHING_FOUND_TO_CHECK);
 }
 
 bool check_found_error(const CheckResult *result) {

@@ -33,6 +33,7 @@ typedef struct {
     LIST(ProviderResult) providers;
     const char *minimum_driver; // may be NULL
     Findings findings;
+    Findings inherited; // those of its bases that it suffers from
 } ComponentResult;
 
 typedef struct {
@@ -59,6 +60,8 @@ CheckResult check_run(Arena *arena, const CheckRequest *request);
 bool check_wants(Arena *arena, const CheckRequest *request, const Component *component);
 // Why the job could not be done in full, or NULL.
 const char *check_error(const CheckResult *result);
+// Names a target that holds nothing to check, or is NULL.
+const char *check_emptiness(Arena *arena, const CheckResult *result);
 bool check_found_error(const CheckResult *result);
 
 #endif

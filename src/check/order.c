@@ -61,7 +61,8 @@ static bool loads_its_libraries(const ComponentResult *result) {
         if (diagnose_depends_on_search(*finding) && (*finding)->effect.verdict != VERDICT_GPU)
             return false;
     }
-    return result->trace->reaches_driver;
+    // What is built on another component follows that one.
+    return result->trace->reaches_driver && !trace_has_linked_base(result->trace);
 }
 
 void order_check(const Trial *trial, TargetResult *result) {

@@ -66,7 +66,7 @@ Survey *session_survey(Session *session, const Python *python, const char *progr
                      session->variables,
                      python,
                      program,
-                     windows,
+                     .windows = windows,
                      .mapped = session->mapped,
                      .planned_hooks = session->hooks};
     return arena_copy(session->arena, &survey, sizeof survey);

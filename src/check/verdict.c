@@ -113,7 +113,6 @@ static void try_statement(const Trial *trial, ComponentResult *result, const Che
         if (diagnose_depends_on_search(finding) && loses_gpu(finding) &&
             is_avoided(finding, result->findings, after)) {
             PUSH(trial->survey->arena, finding->unless, statement);
-            finding->level = LEVEL_WARNING;
         }
     }
 }
@@ -172,7 +171,7 @@ ComponentResult verdict_for(const Trial *trial, const CheckRequest *request, con
     try_statements(trial, &result, request);
     EACH (entry, result.findings) {
         (*entry)->provider = asked;
-        if (request->framework && loses_gpu(*entry))
+        if ((request->framework && loses_gpu(*entry)) || level_of((*entry)->effect) == LEVEL_ERROR)
             (*entry)->level = LEVEL_ERROR;
     }
     EACH (name, providers) {

@@ -12,6 +12,10 @@ static int run(const Invocation *invocation) {
     CheckResult result = check_run(invocation->arena, &request);
     if (result.error)
         return command_fail(invocation, result.error);
+    // A gate must not pass on the wrong folder. Under --framework, absence is an error already.
+    bool is_gate = result.host->assumed || request.session.root;
+    if (is_gate && !request.framework && !check_error(&result))
+        result.error = check_emptiness(invocation->arena, &result);
     if (invocation->json)
         document_print(stdout, to_json_check(invocation->arena, &result));
     else
@@ -26,6 +30,8 @@ static int run(const Invocation *invocation) {
         if (one->target.error)
             print_error(&invocation->errors, one->target.error);
     }
+    if (result.error)
+        print_error(&invocation->errors, result.error);
     return check_error(&result)         ? EXIT_TROUBLE
            : check_found_error(&result) ? EXIT_FINDINGS
                                         : EXIT_CLEAN;

@@ -5,6 +5,9 @@
 #include "packages/packages.h"
 
 typedef struct Recipe Recipe;
+typedef struct Holding Holding;
+typedef struct CompiledFile CompiledFile;
+typedef LIST(CompiledFile *) CompiledFiles;
 
 typedef struct {
     const char *name;   // its recipe's, or else its distribution's
@@ -12,6 +15,7 @@ typedef struct {
     const char *folder; // the module's; NULL where its files are gone
     Packages packages;  // all that claim that folder
     const Recipe *recipe;
+    LIST(Holding *) holdings; // its compiled files
 } Component;
 
 typedef LIST(const Component *) Components;

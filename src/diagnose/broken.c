@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/shell.h"
+#include "binary/demangle.h"
 #include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 #include "diagnose/windows.h"
@@ -250,8 +251,10 @@ static void report_symbol(const Facts *facts, Findings *findings, const Fault *f
         if (other->library)
             finding_evidence(arena, finding, SAY(arena, MSG_EXPECTED_IN, other->library->path));
     }
-    EACH (symbol, symbols)
+    EACH (symbol, symbols) {
         finding_subject(arena, finding, *symbol);
+        *symbol = demangle(arena, *symbol);
+    }
     finding->message = SAY(arena, MSG_SYMBOLS_MISSING, needer, text_short_list(arena, symbols));
     if (fault->effect.verdict == VERDICT_GPU)
         finding_evidence(arena, finding, text_of(MSG_SYMBOLS_LAZY));

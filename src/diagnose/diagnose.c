@@ -67,14 +67,17 @@ static void weigh_startup_hooks(const Facts *facts, Finding *finding) {
                           : hook->activation ? MSG_HOOK_ACTIVATION
                                              : MSG_HOOK_LOADS;
         finding_evidence(facts->arena, finding, SAY(facts->arena, message, hook->path));
-        if (!hook->futile && finding->effect.verdict != VERDICT_GPU) {
-            finding->effect.verdict = VERDICT_UNKNOWN;
-            finding->level = LEVEL_WARNING;
-        }
+        if (!hook->futile)
+            finding_doubt(finding);
     }
 }
 
-Findings diagnose_trace(const Facts *facts) {
+Findings diagnose_trace(const Facts *given) {
+    // The later rules see only the faults that the first has left unexplained.
+    Trace trace = *given->trace;
+    Facts narrowed = *given;
+    narrowed.trace = &trace;
+    const Facts *facts = &narrowed;
     Findings findings = {0};
     if (facts->glibc && facts->glibc->musl) {
         finding_add(facts->arena, &findings, CODE_LOADER_UNSUPPORTED,
@@ -85,6 +88,10 @@ Findings diagnose_trace(const Facts *facts) {
         PUSH(facts->arena, findings, *finding);
     if (facts->trace->cpu_only)
         rule_cpu_only(facts, &findings);
+    trace.faults = rule_add_on(facts, &findings);
+    // What a build that has to be replaced asks of the machine is of no interest.
+    trace.reaches_driver &=
+        trace.faults.count == given->trace->faults.count || !findings_have_error(findings);
     rule_false_names(facts, &findings);
     rule_absent_libraries(facts, &findings);
     rule_broken_libraries(facts, &findings);
@@ -94,6 +101,7 @@ Findings diagnose_trace(const Facts *facts) {
         rule_zlib(facts, &findings);
         rule_cxx_runtime_dll(facts, &findings);
     }
+    rule_intruders(facts, &findings);
     EACH (finding, findings) {
         if (facts->python && facts->trace->component && diagnose_depends_on_search(*finding))
             weigh_startup_hooks(facts, *finding);
@@ -103,6 +111,11 @@ Findings diagnose_trace(const Facts *facts) {
         rule_architecture(facts, &findings);
     }
     rule_arm(facts, &findings);
+    EACH (finding, findings) {
+        if (trace.is_plug_in && finding_doubt(*finding))
+            finding_evidence(facts->arena, *finding,
+                             SAY(facts->arena, MSG_ONLY_PLUG_IN, trace.title));
+    }
     return findings;
 }
 

@@ -4,6 +4,9 @@
 
 #include "diagnose/diagnose.h"
 
+// Returns the faults that it has not explained.
+Faults rule_add_on(const Facts *facts, Findings *findings);
+void rule_intruders(const Facts *facts, Findings *findings);
 void rule_false_names(const Facts *facts, Findings *findings);
 void rule_absent_libraries(const Facts *facts, Findings *findings);
 void rule_broken_libraries(const Facts *facts, Findings *findings);

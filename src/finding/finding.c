@@ -36,6 +36,14 @@ void finding_fix(Arena *arena, Finding *finding, const char *advice, const char 
         PUSH(arena, finding->fix.lines, (FixLine){command, true});
 }
 
+bool finding_doubt(Finding *finding) {
+    if (finding->effect.verdict <= VERDICT_UNKNOWN)
+        return false;
+    finding->effect.verdict = VERDICT_UNKNOWN;
+    finding->level = LEVEL_WARNING;
+    return true;
+}
+
 Effect effect_first(Effect a, Effect b) {
     // A certain fault outweighs a doubt: the GPU is lost whichever way the doubt goes.
     if (a.verdict <= VERDICT_UNKNOWN || b.verdict <= VERDICT_UNKNOWN || a.stage == b.stage)

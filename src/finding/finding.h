@@ -63,6 +63,8 @@ void finding_subject(Arena *arena, Finding *finding, const char *subject);
 void finding_evidence(Arena *arena, Finding *finding, const char *line);
 // Either may be NULL.
 void finding_fix(Arena *arena, Finding *finding, const char *advice, const char *command);
+// For a fault that the program may never meet. Returns whether it had counted as certain.
+bool finding_doubt(Finding *finding);
 
 // The effect that a program meets first; HARMLESS gives way to any other.
 Effect effect_first(Effect a, Effect b);

@@ -60,13 +60,20 @@ static bool binds(const Process *process, Objects local_scope, const Object *nee
     return result == LOOKUP_GOES_ON ? import->weak : result == LOOKUP_BINDS;
 }
 
-// An assumed library defines whatever is asked of it.
 static bool needs_assumed_library(const Object *object) {
     EACH (need, object->needs) {
         if ((*need)->object && !(*need)->object->binary)
             return true;
     }
     return false;
+}
+
+static bool is_assumed_symbol(const Process *process, const Object *object,
+                              const ElfImport *import) {
+    bool fits = false;
+    EACH (start, process->setup.assumed_symbols)
+        fits |= str_starts(import->name, *start);
+    return fits && !import->version && needs_assumed_library(object);
 }
 
 static const Binary *first_definer(Objects scope, const ElfImport *import) {
@@ -127,7 +134,7 @@ static bool surely_binds(const Process *process, Objects scope, const Object *ob
     const Binary *last = NULL;
     EACH (import, *undefined) {
         const Binary *definer = quick_definer(process, scope, object, import, last);
-        if (!definer && (import->version || !needs_assumed_library(object)))
+        if (!definer && !is_assumed_symbol(process, object, import))
             return false;
         last = import->version ? last : definer;
         bool known = !definer;
@@ -148,8 +155,7 @@ static void check_symbols(Process *process, Load *load, Objects scope, Object *o
             (import - imports->items) % LOOKUPS_PER_RELEASE == 0)
             file_release_pages(&object->binary->file);
         bool fatal = !lazy || object->binary->binds_now || !import->call_only;
-        if (binds(process, scope, object, import) ||
-            (!import->version && needs_assumed_library(object)))
+        if (binds(process, scope, object, import) || is_assumed_symbol(process, object, import))
             continue;
         Problem problem = {PROBLEM_SYMBOL_MISSING, fatal, object, .symbol = import->name};
         if (import->version) {

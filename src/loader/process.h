@@ -109,8 +109,9 @@ typedef struct {
     BinaryStore *store;
     Strings variables;
     Processor processor;
-    // Libraries that count as present and complete where the search finds no file.
+    // Libraries that count as present where the search finds no file.
     Strings assumed;
+    Strings assumed_symbols; // how the names that those define start
 } LoaderSetup;
 
 typedef struct {

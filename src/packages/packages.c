@@ -128,22 +128,6 @@ PackageFiles package_files(const Source *source, const Package *package, const c
     return files;
 }
 
-Strings package_pins(const Source *source, const Package *package) {
-    Arena *arena = source->arena;
-    Strings pins = {0};
-    const char *text = source_read_text(source, path_join(arena, package->metadata, "METADATA"));
-    while ((text = str_after(text, "\nRequires-Dist: "))) {
-        const char *requirement = str_until(arena, text, ";\r\n");
-        const char *version = str_until(arena, str_after(requirement, "=="), " ),");
-        if (version && !strchr(version, '*'))
-            PUSH(arena, pins,
-                 str_format(arena, "%s==%s",
-                            package_normal_name(arena, str_until(arena, requirement, " (=[")),
-                            version));
-    }
-    return pins;
-}
-
 bool package_wrote(const Source *source, const Package *package, const char *path) {
     PackageFiles files = package_files(source, package, path_name(path));
     EACH (file, files) {

@@ -31,8 +31,6 @@ const Package *package_named(Packages packages, const char *name);
 
 // The package's files whose paths hold `part`.
 PackageFiles package_files(const Source *source, const Package *package, const char *part);
-// What a pip package requires at exactly one version, as "name==1.2".
-Strings package_pins(const Source *source, const Package *package);
 // pip's spelling of a name: lower case, with '-' between words.
 const char *package_normal_name(Arena *arena, const char *name);
 // Several pip packages can claim one file. True where the file is this package's, by its size.

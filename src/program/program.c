@@ -1,5 +1,8 @@
 #include "program/program.h"
 
+#include "replay/default_reading.h"
+#include "replay/intruders.h"
+
 void program_import(Arena *arena, Program *program, const Component *component, bool preload) {
     PUSH(arena, *program, (Step){STEP_IMPORT, component});
     if (preload && component->recipe->preload)
@@ -28,8 +31,12 @@ Trace *program_replay(Survey *survey, Components components, Process *process, P
         if (earlier && earlier != trace)
             add_failed_import(survey->arena, trace, earlier);
         trace->provider = step->provider ? step->provider : trace->provider;
-        if (trace->usable && step->kind != STEP_IMPORT)
-            (step->kind == STEP_USE ? recipe->use : recipe->run_preload)(&replay);
+        if (trace->usable && step->kind == STEP_PRELOAD)
+            recipe->run_preload(&replay);
+        else if (trace->usable && step->kind == STEP_USE)
+            (recipe->use ? recipe->use : default_use)(&replay);
     }
+    if (trace && survey->python)
+        find_intruders(survey, trace);
     return trace;
 }

@@ -181,28 +181,46 @@ const char *python_find_package(const Source *source, const Python *python, cons
         python_find_path(source, python, path_join(source->arena, name, "__init__.py"));
     file = file ? file
                 : python_find_path(source, python, path_join(source->arena, name, "__init__.pyc"));
+    EACH (module, python->editable) {
+        if (!file && str_equal(module->name, name) && source_is_folder(source, module->path))
+            return module->path;
+    }
     return file ? path_parent(source->arena, file) : NULL;
+}
+
+// 0 for a file that this interpreter would not import; the higher, the sooner it would.
+static int extension_rank(Arena *arena, const Python *python, const char *path) {
+    const char *ending = str_after(path_name(path), ".");
+    const char *tag =
+        str_format(arena, "%s%d%d%s", python->windows ? "cp" : "cpython-", python->version.part[0],
+                   python->version.part[1], str_ends(python->folder_name, "t") ? "t" : "");
+    const char *rest = str_starts(ending, tag) ? ending + strlen(tag) : NULL;
+    if (str_starts(rest, "-") || str_starts(rest, "m-")) // 'm' marks builds up to 3.7
+        return 3;
+    return str_equal(ending, "abi3.so") ? 2 : str_equal(ending, "so") || str_equal(ending, "pyd");
+}
+
+bool python_can_import(Arena *arena, const Python *python, const char *path) {
+    return extension_rank(arena, python, path) > 0;
 }
 
 const char *python_find_extension(const Source *source, const Python *python, const char *folder,
                                   const char *name) {
     Arena *arena = source->arena;
-    const char *tag =
-        str_format(arena, "%s%d%d%s", python->windows ? "cp" : "cpython-", python->version.part[0],
-                   python->version.part[1], str_ends(python->folder_name, "t") ? "t" : "");
     Strings files = source_glob(source, folder,
                                 str_format(arena, python->windows ? "%s.*pyd" : "%s.*so", name));
-    const char *untagged = NULL;
+    const char *best = NULL;
     EACH (file, files) {
-        const char *ending = path_name(*file) + strlen(name) + 1;
-        const char *rest = str_starts(ending, tag) ? ending + strlen(tag) : NULL;
-        if (str_starts(rest, "-") || str_starts(rest, "m-")) // 'm' marks builds up to 3.7
-            return *file;
-        if (!untagged &&
-            (str_equal(ending, "abi3.so") || str_equal(ending, "so") || str_equal(ending, "pyd")))
-            untagged = *file;
+        if (extension_rank(arena, python, *file) > (best ? extension_rank(arena, python, best) : 0))
+            best = *file;
     }
-    return untagged;
+    return best;
+}
+
+bool python_is_standard(const Source *source, const Python *python, const char *module) {
+    const char *top = python->standard_library;
+    return !top || source_glob(source, top, str_format(source->arena, "%s*", module)).count ||
+           source_glob(source, top, str_format(source->arena, "lib-dynload/%s.*", module)).count;
 }
 
 Version python_package_version(const Python *python, const char *name) {

@@ -23,6 +23,11 @@ typedef struct {
     bool futile;     // it only sets LD_LIBRARY_PATH, which the running loader does not read again
 } StartupHook;
 
+// A module that an editable install's import hook finds outside the search path.
+typedef struct {
+    const char *name, *path;
+} EditableModule;
+
 typedef struct {
     const char *path, *problem;
 } UnreadablePath;
@@ -37,6 +42,7 @@ typedef struct {
     const char *install_folder; // where pip puts a package
     Strings search_path;        // sys.path, without the script's folder and the standard library
     Packages packages;          // in the order of the search path
+    LIST(EditableModule) editable;
     Packages conda_packages;
     const char *conda_tool; // the program that made a conda environment
     bool externally_managed;
@@ -61,6 +67,10 @@ const char *python_find_path(const Source *source, const Python *python, const c
 // The extension module `name` in `folder` that this interpreter would import, or NULL.
 const char *python_find_extension(const Source *source, const Python *python, const char *folder,
                                   const char *name);
+// Whether a compiled file has an ending that this interpreter imports.
+bool python_can_import(Arena *arena, const Python *python, const char *path);
+// True also where the standard library cannot be seen.
+bool python_is_standard(const Source *source, const Python *python, const char *module);
 // The version of an installed distribution; unknown where it is absent.
 Version python_package_version(const Python *python, const char *name);
 // Where libraries go that no package manager is to see or replace.

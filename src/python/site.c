@@ -76,6 +76,20 @@ static void inspect_code(Site *site, const char *path, const char *code) {
         PUSH(site->source->arena, site->python->hooks, (StartupHook){path, .futile = !loads});
 }
 
+// setuptools writes MAPPING = {'name': '/path', ...} on one line.
+static void read_editable_finder(Site *site, const char *code) {
+    Arena *arena = site->source->arena;
+    const char *mapping = str_after(str_after(code, "\nMAPPING"), "{");
+    Strings pieces = str_split(arena, str_until(arena, mapping, "\n"), "'");
+    for (size_t i = 1; i + 2 < pieces.count; i += 4) {
+        const char *path = places_path(site->source, site->variables,
+                                       str_replace(arena, pieces.items[i + 2], "\\\\", "\\"),
+                                       site->python->windows);
+        if (path)
+            PUSH(arena, site->python->editable, (EditableModule){pieces.items[i], path});
+    }
+}
+
 static void inspect_module(Site *site, const char *name) {
     const Source *source = site->source;
     const char *file = str_format(source->arena, "%s.py", name);
@@ -87,8 +101,12 @@ static void inspect_module(Site *site, const char *name) {
         path = path_join(source->arena, site->python->standard_library, file);
     bool standard = site->python->standard_library && !str_ends(name, "customize") &&
                     str_equal(path_parent(source->arena, path), site->python->standard_library);
-    if (path && !standard && map_add(source->arena, &site->inspected, path))
-        inspect_code(site, path, source_read_text(source, path));
+    if (!path || standard || !map_add(source->arena, &site->inspected, path))
+        return;
+    const char *code = source_read_text(source, path);
+    inspect_code(site, path, code);
+    if (str_starts(name, "__editable__"))
+        read_editable_finder(site, code);
 }
 
 // Follows the line's own imports one step, which is where such hooks keep their code.

@@ -1,6 +1,7 @@
 // Importing a component into the replay's process.
 #include "base/path.h"
 #include "finding/commands.h"
+#include "replay/default_reading.h"
 #include "replay/recipe.h"
 
 // The metadata is there and the module is not: removed by hand, or with a package that shared it.
@@ -45,7 +46,7 @@ static bool run_import(Replay *replay, const Component *component) {
     replay_record(replay, replay->process->startup, IMPORT_FAILS);
     if (component->module)
         replay_import_hook(replay, trace->folder);
-    return component->recipe->import(replay);
+    return (component->recipe->import ? component->recipe->import : default_import)(replay);
 }
 
 Trace *replay_component(Replay *replay, const Component *component) {
@@ -61,4 +62,18 @@ Trace *replay_component(Replay *replay, const Component *component) {
     trace->usable = run_import(replay, component);
     replay->trace = importer;
     return trace;
+}
+
+void replay_import_base(Replay *replay, const Component *base, Tie tie) {
+    Trace *trace = replay->trace;
+    if (base == trace->component)
+        return;
+    EACH (known, trace->bases) {
+        if (known->trace->component == base) {
+            known->tie = tie > known->tie ? tie : known->tie;
+            return;
+        }
+    }
+    const Trace *imported = replay_component(replay, base);
+    PUSH(replay->arena, trace->bases, (Base){imported, tie});
 }

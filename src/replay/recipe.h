@@ -33,6 +33,7 @@ struct Recipe {
     const char *module;        // what a program imports
     const char *other_modules; // what it imports where that is absent, separated by spaces
     const char *packages;      // the distributions that install it, separated by spaces
+    const char *parts;         // the starts of the names of others that hold parts of it
     const char *providers;     // its ways to the GPU, separated by spaces; the first is the default
     const char *preload;       // the Python statement that `run_preload` replays, or NULL
     bool lends_libraries;      // importing it first can supply another framework
@@ -53,10 +54,13 @@ struct Recipe {
         const char *tasks;     // that its probe.py does; NULL for a product and a convolution
         const char *variables; // NAME=VALUE words, where {scratch} is a folder for this run alone
     } probe;
+    // The range of an add-on's releases that is built for this release, or NULL. May be NULL.
+    const char *(*fitting_add_on)(Arena *arena, const char *add_on, Version release);
     // Replays `import module`. Returns false where the framework can get no further.
+    // This and `use` may be NULL, for those of default_reading.h.
     bool (*import)(Replay *replay);
     void (*run_preload)(Replay *replay);
-    // Replays the first work on the GPU, through `usage->provider`.
+    // Replays the first work on the GPU, through `trace->provider`.
     void (*use)(Replay *replay);
 };
 

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "binary/pe.h"
 #include "catalog/family_packages.h"
+#include "catalog/releases.h"
 #include "finding/commands.h"
 #include "loader/windows.h"
 #include "replay/recipe.h"
@@ -13,6 +14,14 @@ const UsedLibrary *trace_library(const Trace *trace, FamilyId family) {
             return used;
     }
     return NULL;
+}
+
+bool trace_has_linked_base(const Trace *trace) {
+    EACH (base, trace->bases) {
+        if (base->tie == TIE_LINKED)
+            return true;
+    }
+    return false;
 }
 
 static const Library *describe(Replay *replay, const char *path) {
@@ -43,6 +52,19 @@ static void record_library(Replay *replay, const Request *request, Effect effect
          (UsedLibrary){name, library, needer ? needer->path : NULL, origin->via, effect});
 }
 
+// NVIDIA's functions start with their library's name, also where they have no version to say so.
+static const Request *library_of_symbol(Arena *arena, const Problem *problem) {
+    EACH (need, problem->needer->needs) {
+        const Family *family = (*need)->path ? family_of((*need)->name) : NULL;
+        const char *rest = family && family->product != PRODUCT_DRIVER
+                               ? so_stem(arena, (*need)->name) + strlen("lib")
+                               : NULL;
+        if (rest && str_starts(problem->symbol, rest) && problem->symbol[strlen(rest)] <= 'Z')
+            return *need;
+    }
+    return NULL;
+}
+
 static void record_fault(Replay *replay, const Problem *problem, Effect effect) {
     const Request *request = problem->request;
     Fault fault = {*problem, problem->fatal ? effect : HARMLESS};
@@ -51,6 +73,11 @@ static void record_fault(Replay *replay, const Problem *problem, Effect effect) 
         fault.name = request->name;
         fault.library = describe(replay, request->path);
         fault.places = search_places_of(replay->process, request);
+    }
+    if (!request && problem->kind == PROBLEM_SYMBOL_MISSING &&
+        (request = library_of_symbol(replay->arena, problem))) {
+        fault.name = request->name;
+        fault.library = describe(replay, request->path);
     }
     // Reading past the end of a mapped file kills the process; no framework can catch that.
     if (problem->file && problem->file->defect == DEFECT_TRUNCATED && problem->file->segments.count)
@@ -200,7 +227,7 @@ static Object *interpreter_core(const Replay *replay) {
     return replay->process->program;
 }
 
-static void report_absent_extension(Replay *replay, const char *path, Effect effect) {
+void replay_report_absent_extension(Replay *replay, const char *path, Effect effect) {
     Arena *arena = replay->arena;
     Trace *trace = replay->trace;
     const Python *python = replay->survey->python;
@@ -226,7 +253,7 @@ Object *replay_import(Replay *replay, const char *relative, Effect effect) {
                                              path_parent(replay->arena, wanted), path_name(wanted));
     if (path)
         return replay_require(replay, interpreter_core(replay), path, 0, effect);
-    report_absent_extension(replay, wanted, effect);
+    replay_report_absent_extension(replay, wanted, effect);
     return NULL;
 }
 
@@ -235,6 +262,10 @@ void replay_add_dll_folders(Replay *replay, Strings folders) {
         return;
     EACH (folder, folders)
         process_add_dll_folder(replay->process, *folder);
+}
+
+const Load *replay_open_file(Replay *replay, const char *path, int flags) {
+    return open_library(replay, interpreter_core(replay), path, flags);
 }
 
 Object *replay_ctypes(Replay *replay) {
@@ -291,7 +322,8 @@ void replay_set_package(Replay *replay, const Package *package) {
     trace->from_conda = installer && replay->survey->python->kind == PYTHON_CONDA &&
                         str_starts(source_read_text(replay->survey->source, installer), "conda");
     replay_set_version(replay, package ? package->version : NULL);
-    trace->pins = package ? package_pins(replay->survey->source, package) : (Strings){0};
+    trace->declared = package_requirements(replay->survey->source, package);
+    trace->pins = requirements_pinned(replay->arena, trace->declared);
 }
 
 const char *replay_path(const Replay *replay, const char *relative) {
@@ -342,6 +374,28 @@ void replay_infer_cuda(Replay *replay) {
     EACH (used, trace->libraries) {
         if (!trace->cuda.count && used->library && used->library->cuda_major)
             trace->cuda = (Version){{used->library->cuda_major}, 1};
+    }
+}
+
+// A runtime that is linked in statically shows its release only through the GPU code beside it:
+// recent compilers sign their machine code, and PTX has a version.
+void replay_infer_cuda_from_code(Replay *replay, const Object *holder) {
+    enum { COMPILER_SCAN_LIMIT = 64 * 1024 };
+    Trace *trace = replay->trace;
+    static const char SIGNATURE[] = "Cuda compilation tools, release ";
+    if (holder && !trace->cuda.count) {
+        FileRange range = binary_gpu_code(holder->binary);
+        Reader code =
+            reader_slice(&holder->binary->file.data, range.offset,
+                         range.size < COMPILER_SCAN_LIMIT ? range.size : COMPILER_SCAN_LIMIT);
+        int64_t at = reader_find(&code, 0, SIGNATURE);
+        if (at >= 0)
+            trace->cuda = version_parse(read_string(&code, (uint64_t)at + strlen(SIGNATURE)));
+    }
+    EACH (target, trace->code.targets) {
+        if (!trace->cuda.count && target->ptx)
+            trace->cuda =
+                version_head(cuda_of_driver(version_parse(driver_for_ptx(target->ptx_isa))), 1);
     }
 }
 

@@ -24,6 +24,9 @@ typedef struct {
 // Imports a component, unless the process has it already.
 Trace *replay_component(Replay *replay, const Component *component);
 
+// The same from the code of the component that is being imported, which then depends on it.
+void replay_import_base(Replay *replay, const Component *base, Tie tie);
+
 // Notes a load's libraries, and its problems as faults with this effect.
 void replay_record(Replay *replay, const Load *load, Effect effect);
 // A dlopen that has `effect` where it fails. The replay goes on as if what did load had stayed.
@@ -53,6 +56,10 @@ void replay_searched_wheels(Replay *replay);
 
 // Imports the extension module at `relative` below the framework's folder, as "capi/module".
 Object *replay_import(Replay *replay, const char *relative, Effect effect);
+// `path` is that of an extension module without its ending.
+void replay_report_absent_extension(Replay *replay, const char *path, Effect effect);
+// Opens a file by its path, as Python does. Records nothing.
+const Load *replay_open_file(Replay *replay, const char *path, int flags);
 // Runs the hook that `ongpu fix` has left for the package in `folder`, if any still applies.
 void replay_import_hook(Replay *replay, const char *folder);
 // os.add_dll_directory(), in a Python that has it.
@@ -76,5 +83,7 @@ Finding *replay_gpu_fault(Replay *replay, int oldest_sm, int newest_sm, Message 
                           Effect effect);
 // Takes the CUDA major, where that is still unknown, from the libraries asked for so far.
 void replay_infer_cuda(Replay *replay);
+// The same from the GPU code of `holder`, which may be NULL, and the code that has been read.
+void replay_infer_cuda_from_code(Replay *replay, const Object *holder);
 
 #endif

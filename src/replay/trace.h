@@ -7,6 +7,7 @@
 #include "finding/finding.h"
 #include "inventory/library.h"
 #include "loader/search.h"
+#include "packages/requirements.h"
 
 // One of NVIDIA's libraries that the framework asks for.
 typedef struct {
@@ -27,6 +28,8 @@ typedef struct {
     Places places;
 } Fault;
 
+typedef LIST(Fault) Faults;
+
 // The framework's own test of a library's version.
 typedef struct {
     FamilyId family;
@@ -41,7 +44,28 @@ typedef struct {
     Finding *finding; // all the rest of it
 } GpuFault;
 
+// How a component depends on another that it imports.
+typedef enum {
+    TIE_OPTIONAL, // it catches a failure of the import
+    TIE_IMPORTED,
+    TIE_LINKED, // it is compiled against the other, and computes through it
+} Tie;
+
 typedef struct {
+    const struct Trace *trace;
+    Tie tie;
+} Base;
+
+// One of NVIDIA's wheels that stands in the way of the wheel for the component's own CUDA.
+typedef struct {
+    const Library *library; // the file that loads
+    const Package *wanted;
+    bool overwrote;    // else it is only found first
+    Packages unneeded; // its wheel and those of its CUDA, where nothing requires them
+    Packages damaged;  // by removing those, since they share files
+} Intruder;
+
+typedef struct Trace {
     const Component *component; // NULL for `why`
     bool usable;                // its import got far enough for it to ask for the GPU
     const char *provider;
@@ -51,6 +75,11 @@ typedef struct {
     Packages packages;      // all that claim its folder
     const char *companions; // packages whose build must match its own, separated by spaces
     Strings pins;           // what its package requires at exactly one version, as "name==1.2"
+    PackageRequirements declared;
+    LIST(Base) bases;
+    bool refuses_other_cuda; // than its base's
+    bool is_plug_in;         // its GPU code is a side line of a package that works without it
+    LIST(Intruder) intruders;
     bool from_conda;
     const char *cpu_only; // the evidence, where this build has no GPU support
     Version cuda;         // that it is built for; may be the major alone
@@ -59,7 +88,7 @@ typedef struct {
     const ImportHook *hook; // the one that ran, or NULL
     Object *entry;          // its own compiled module, where the recipe needs it again
     LIST(UsedLibrary) libraries;
-    LIST(Fault) faults;
+    Faults faults;
     LIST(Requirement) requirements;
     Findings findings; // about its own packaging
     Effect on_cudnn_error;
@@ -81,5 +110,7 @@ typedef LIST(Trace *) Traces;
 
 // The first library of that family that the framework gets, or NULL.
 const UsedLibrary *trace_library(const Trace *trace, FamilyId family);
+
+bool trace_has_linked_base(const Trace *trace);
 
 #endif

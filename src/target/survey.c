@@ -8,7 +8,8 @@
 
 LoaderSetup survey_loader_setup(const Survey *survey) {
     return (LoaderSetup){survey->store, survey->variables, system_processor(),
-                         driver_sonames(survey->arena, !survey->has_real_driver)};
+                         driver_sonames(survey->arena, !survey->has_real_driver),
+                         str_words(survey->arena, DRIVER_SYMBOLS, " ")};
 }
 
 const char *survey_library_name(const Survey *survey, const char *soname) {

@@ -13,6 +13,7 @@ typedef struct {
     Strings variables;    // the target's
     const Python *python; // NULL for a native program
     const char *program;  // the interpreter, or the native file
+    const char *library;  // the one file of that environment that is asked about, or NULL
     bool windows;         // the target is one of Windows, wherever ongpu itself runs
     Strings mapped;       // libraries that a running process has loaded already
     ImportHooks planned_hooks;
@@ -22,7 +23,9 @@ typedef struct {
     Map libraries;              // remembered by library_describe
     Map gpu_code, real_folders; // remembered too
     bool has_system_owners;
-    Map *owners; // built by owner_of
+    struct FileIndex *files; // built by file_index
+    Map startups;            // remembered by component_startup
+    Map *owners;             // built by owner_of
 } Survey;
 
 // A library's name in the target's system, from its SONAME.

@@ -99,14 +99,12 @@ def test_a_copy_that_lost_its_soname_link_is_not_called_missing(healthy, host):
     ]
 
 
-def test_wheels_that_a_preload_finds_are_a_warning(bare):
+def test_wheels_that_only_a_preload_finds_are_an_error(bare):
     bare.install_toolkit_wheels()
     bare.install_cudnn_wheel()
     result = bare.check()
-    assert result.outcome == (0, "cpu-fallback", ["library-not-on-path"])
+    assert result.outcome == (1, "cpu-fallback", ["library-not-on-path"])
     assert result.faults[0]["unless"] == ["onnxruntime.preload_dlls()"]
-    gated = bare.check("--framework", "onnxruntime")
-    assert (gated.status, gated.faults[0]["level"]) == (1, "error")
     assert bare.check("--preload").outcome == (0, "gpu", [])
 
 

@@ -57,9 +57,11 @@ def run_unprivileged(*arguments):
 def test_damaged_metadata_is_no_error(healthy, host, path, how):
     damage(host, path, how)
     result = healthy.check()
-    assert result.status == 0
     # Without its settings the folder is no venv, for Python as for ongpu.
-    assert "pyvenv.cfg" in path or result.verdict == "gpu"
+    if "pyvenv.cfg" in path and not result.json["frameworks"]:
+        assert result.status == 2
+    else:
+        assert (result.status, result.verdict) == (0, "gpu")
 
 
 @pytest.mark.parametrize("how", DAMAGE)
@@ -108,7 +110,7 @@ def test_a_link_cannot_leave_the_root(healthy, host, tmp_path):
     ("path", "status", "codes"),
     [
         ("/env", 2, []),
-        (SITE, 0, ["path-unreadable"]),
+        (SITE, 2, ["path-unreadable"]),
         (f"{SITE}/onnxruntime", 0, ["path-unreadable"]),
         (f"{SITE}/onnxruntime/capi", 0, ["path-unreadable"]),
         (f"{SYSTEM_LIBRARIES}/libcudnn.so.9", 1, ["library-missing"]),

@@ -25,7 +25,7 @@ def with_torch(bare):
 
 def test_the_import_is_listed_as_a_cure(with_torch):
     result = with_torch.check()
-    assert (result.status, result.codes) == (0, ["library-not-on-path"])
+    assert (result.status, result.codes) == (1, ["library-not-on-path"])
     assert result.faults[0]["unless"] == ["onnxruntime.preload_dlls()", "import torch"]
 
 

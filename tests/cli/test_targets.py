@@ -35,7 +35,7 @@ def test_spellings_of_one_target(healthy, host, argument):
 def test_an_empty_target_lists_likelier_ones(healthy, host):
     Environment(host, "/empty")
     result = host.check("/empty")
-    assert (result.status, result.json["frameworks"]) == (0, [])
+    assert (result.status, result.json["frameworks"]) == (2, [])
     assert "/env has onnxruntime" in result.finding("framework-missing", notes=True)["evidence"][0]
     gated = host.check("/empty", "--framework", "onnxruntime")
     assert (gated.status, gated.codes) == (1, ["framework-missing"])

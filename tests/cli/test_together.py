@@ -89,7 +89,7 @@ def test_all_names_an_environment_whose_python_is_gone(host):
 def test_all_says_so_where_it_finds_nothing(host):
     Environment(host, "/root/.virtualenvs/unrelated")
     result = run("check", "--all", "--root", host.root)
-    assert result.status == 0 and "--all found nothing to check" in result.out
+    assert result.status == 2 and "--all found nothing to check" in result.out
 
 
 def test_pid_follows_a_process_that_has_changed_its_folder(tmp_path):

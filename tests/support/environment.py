@@ -46,6 +46,7 @@ class Environment:
         sizes = {file: self.host.path(f"{self.site}/{file}").lstat().st_size for file in files}
         record = "".join(f"{file},sha256=0,{size}\r\n" for file, size in sizes.items())
         folder = f"{self.site}/{name.replace('-', '_')}-{version}.dist-info"
+        record += f"{folder.rpartition('/')[2]}/RECORD,,\r\n"
         self.host.add(folder, {"RECORD": record, "INSTALLER": installer + "\n"})
         return folder
 

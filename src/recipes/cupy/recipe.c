@@ -240,6 +240,7 @@ const Recipe CUPY = {
     .variables = "CUPY_",
     // A kernel from the user's cache would hide that none can be compiled now.
     .probe.variables = "CUPY_CACHE_DIR={scratch}/cupy-cache",
+    .parts = "cupy",
     .import = import,
     .use = use,
 };

@@ -377,6 +377,7 @@ const Recipe JAX = {
     .related = "jaxlib",
     // It would otherwise take nearly all of the GPU's memory from the probes beside it.
     .probe.variables = "XLA_PYTHON_CLIENT_PREALLOCATE=false",
+    .parts = "jaxlib jax-cuda jax-rocm",
     .import = import,
     .use = use,
 };

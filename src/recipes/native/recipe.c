@@ -7,7 +7,7 @@
 #include "replay/nvidia.h"
 #include "replay/without_cuda.h"
 
-enum { STRING_SCAN_LIMIT = 16 * 1024 * 1024, COMPILER_SCAN_LIMIT = 64 * 1024 };
+enum { STRING_SCAN_LIMIT = 16 * 1024 * 1024 };
 
 static bool import(Replay *replay) {
     Trace *trace = replay->trace;
@@ -84,26 +84,6 @@ static void report_no_gpu_code(Replay *replay) {
     finding_fix(arena, finding, text_of(MSG_FIX_ASK_WHY), NULL);
 }
 
-// A runtime that is linked in statically shows its release only through the GPU code beside it:
-// recent compilers sign their machine code, and PTX has a version.
-static void infer_cuda_from_code(Trace *trace, const Object *holder) {
-    static const char SIGNATURE[] = "Cuda compilation tools, release ";
-    if (holder && !trace->cuda.count) {
-        FileRange range = binary_gpu_code(holder->binary);
-        Reader code =
-            reader_slice(&holder->binary->file.data, range.offset,
-                         range.size < COMPILER_SCAN_LIMIT ? range.size : COMPILER_SCAN_LIMIT);
-        int64_t at = reader_find(&code, 0, SIGNATURE);
-        if (at >= 0)
-            trace->cuda = version_parse(read_string(&code, (uint64_t)at + strlen(SIGNATURE)));
-    }
-    EACH (target, trace->code.targets) {
-        if (!trace->cuda.count && target->ptx)
-            trace->cuda =
-                version_head(cuda_of_driver(version_parse(driver_for_ptx(target->ptx_isa))), 1);
-    }
-}
-
 static Object *linked_or_self(Replay *replay, const char *stem) {
     Object *entry = replay->trace->entry;
     bool itself = str_equal(so_stem(replay->arena, path_name(entry->path)), stem);
@@ -155,7 +135,7 @@ static void use(Replay *replay) {
     if (kernels)
         replay_gpu_code(replay, kernels->path);
     replay_infer_cuda(replay);
-    infer_cuda_from_code(trace, holder);
+    replay_infer_cuda_from_code(replay, holder);
     Effect fails = {STAGE_DRIVER, VERDICT_FAILS};
     nvidia_open_driver(replay, holder ? holder : trace->entry, fails, fails);
     nvidia_use_cudnn(replay, linked_or_self(replay, "libcudnn"), (CudnnUse){FIRST_USE_FAILS});

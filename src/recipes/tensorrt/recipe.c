@@ -102,6 +102,7 @@ const Recipe TENSORRT = {
     .arm.jetson = {MSG_FIX_JETPACK_TENSORRT, "sudo apt-get install python3-libnvinfer"},
     .variables = "TRT_ TENSORRT_",
     .probe.tasks = "product convolution digit",
+    .parts = "tensorrt-cu tensorrt-lean tensorrt-dispatch tensorrt-bindings tensorrt-libs",
     .import = import,
     .use = use,
 };

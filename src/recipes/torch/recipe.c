@@ -164,6 +164,25 @@ static void use(Replay *replay) {
         replay_require(replay, kernels, "libcaffe2_nvrtc.so", 0, HARMLESS);
 }
 
+// torchvision and torchaudio count along with torch. torchcodec states no requirement at all.
+static const char *fitting_add_on(Arena *arena, const char *add_on, Version release) {
+    enum { LAST_TORCHAUDIO = 11 }; // it serves every later torch
+    static const char *const TORCHCODEC[] = {
+        [5] = "==0.1.*",     [6] = "==0.2.*",   [7] = ">=0.3,<0.6", [8] = ">=0.6,<0.8",
+        [9] = ">=0.8,<0.10", [10] = "==0.10.*", [11] = "==0.11.*"};
+    int major = release.part[0], minor = release.part[1];
+    if (major != 2)
+        return NULL;
+    if (str_equal(add_on, "torchvision"))
+        return str_format(arena, "==0.%d.*", minor + 15);
+    if (str_equal(add_on, "torchaudio"))
+        return minor > LAST_TORCHAUDIO ? str_format(arena, ">=2.%d", LAST_TORCHAUDIO)
+                                       : str_format(arena, "==2.%d.*", minor);
+    return str_equal(add_on, "torchcodec") && (size_t)minor < COUNT_OF(TORCHCODEC)
+               ? TORCHCODEC[minor]
+               : NULL;
+}
+
 const Recipe TORCH = {
     .name = "torch",
     .module = "torch",
@@ -181,6 +200,7 @@ const Recipe TORCH = {
     .arm.server = {MSG_FIX_ARM_TORCH},
     .variables = "TORCH_ PYTORCH_",
     .related = "pytorch libtorch triton libmagma magma mkl",
+    .fitting_add_on = fitting_add_on,
     .import = import,
     .use = use,
 };

@@ -39,19 +39,14 @@ static Clash clash_of(const Draft *draft, const Python *python, const Resolution
                       const Package *dependent) {
     Arena *arena = draft->arena;
     Source source = draft_source(draft);
-    const char *text = source_read_text(&source, path_join(arena, dependent->metadata, "METADATA"));
-    while ((text = str_after(text, "\nRequires-Dist: "))) {
-        const char *line = str_until(arena, text, "\r\n"), *name = spec_name(arena, line);
-        const char *range = strpbrk(str_until(arena, line, ";@"), "<>=!~");
-        const char *release = range ? replacement(resolution, name) : NULL;
-        const Package *installed = release ? package_named(python->packages, name) : NULL;
-        if (!installed)
-            continue;
-        range = strings_join(arena, str_words(arena, range, " )"), "");
-        if (spec_accepts(arena, range, installed->version) &&
-            !spec_accepts(arena, range, release) &&
-            marker_holds(arena, python, str_after(line, ";")))
-            return (Clash){dependent, name, range};
+    PackageRequirements requirements = package_requirements(&source, dependent);
+    EACH (wanted, requirements) {
+        const char *release = *wanted->range ? replacement(resolution, wanted->name) : NULL;
+        const Package *installed = release ? package_named(python->packages, wanted->name) : NULL;
+        if (installed && spec_accepts(arena, wanted->range, installed->version) &&
+            !spec_accepts(arena, wanted->range, release) &&
+            marker_holds(arena, python, wanted->marker))
+            return (Clash){dependent, wanted->name, wanted->range};
     }
     return (Clash){0};
 }

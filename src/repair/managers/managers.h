@@ -2,6 +2,7 @@
 #ifndef ONGPU_REPAIR_MANAGERS_MANAGERS_H
 #define ONGPU_REPAIR_MANAGERS_MANAGERS_H
 
+#include "packages/requirements.h"
 #include "repair/plan/draft.h"
 
 typedef struct {
@@ -31,10 +32,6 @@ const char *conda_stage(Draft *draft, const Resolution *resolution);
 Resolution zlib_resolve(const Draft *draft, PackageChange change);
 const char *zlib_stage(Draft *draft, const Resolution *resolution);
 
-// "cupy-cuda12x" from "cupy-cuda12x[ctk]>=13".
-const char *spec_name(Arena *arena, const char *spec);
-// True where a release lies in the ranges of `spec`, as pip writes them. Only its numbers count.
-bool spec_accepts(Arena *arena, const char *spec, const char *version);
 Strings resolution_specs(Arena *arena, const Resolution *resolution);
 // That the manager failed, with the last lines that it printed.
 const char *manager_failure(Arena *arena, const char *program, SubprocessResult result);

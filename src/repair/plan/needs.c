@@ -135,10 +135,10 @@ typedef struct {
     const Finding *of_files, *of_fit;
     const Finding *fatal; // of either kind: the program stops
     int warnings;
-} Faults;
+} Flaws;
 
-static Faults faults_of(const ComponentResult *result) {
-    Faults faults = {0};
+static Flaws flaws_of(const ComponentResult *result) {
+    Flaws faults = {0};
     for (size_t i = result ? result->findings.count : 0; i-- > 0;) {
         const Finding *finding = result->findings.items[i];
         bool fit = finding->code == CODE_DRIVER_TOO_OLD || finding->code == CODE_ARCH_UNSUPPORTED ||
@@ -160,7 +160,7 @@ const char *needs_harm(Arena *arena, const TargetResult *before, const TargetRes
         const ComponentResult *now = result_for(after, old->trace->component);
         if (!now)
             return SAY(arena, MSG_WOULD_REMOVE, old->trace->title);
-        Faults was = faults_of(old), is = faults_of(now);
+        Flaws was = flaws_of(old), is = flaws_of(now);
         const Finding *fault = !was.of_files && is.of_files ? is.of_files
                                : !was.of_fit                ? is.of_fit
                                                             : NULL;
@@ -181,7 +181,7 @@ const char *needs_harm(Arena *arena, const TargetResult *before, const TargetRes
 bool needs_progress(const TargetResult *before, const TargetResult *after) {
     EACH (now, after->components) {
         const ComponentResult *old = result_for(before, now->trace->component);
-        Faults was = faults_of(old), is = faults_of(now);
+        Flaws was = flaws_of(old), is = flaws_of(now);
         bool gained = old ? was.of_files || (was.of_fit && !is.of_fit) || is.warnings < was.warnings
                           : !is.of_fit;
         if (gained && !is.of_files)

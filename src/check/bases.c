@@ -1,0 +1,102 @@
+#include "check/bases.h"
+
+#include "replay/default_reading.h"
+
+typedef struct {
+    ComponentResult result;
+    bool judged;
+} Entry;
+
+void bases_replay(Judging *judging, const Component *component) {
+    const Trial *trial = judging->trial;
+    Arena *arena = trial->survey->arena;
+    Components queue = {0};
+    PUSH(arena, queue, component);
+    for (size_t i = 0; i < queue.count; i++) {
+        const Component *next = queue.items[i];
+        if (map_get(&judging->entries, next->name))
+            continue;
+        const Trace *trace = trial_replay(
+            trial, trial_program_for(trial, judging->request, next, judging->request->provider));
+        map_put(arena, &judging->entries, next->name,
+                arena_copy(arena, &(Entry){{trace}}, sizeof(Entry)));
+        EACH (wanted, trace->declared) {
+            if (!wanted->optional)
+                map_put(arena, &judging->required, wanted->name, (void *)next->name);
+        }
+        judging->faulty |= trace->faults.count || trace->findings.count || trace->cpu_only;
+        EACH (base, trace->bases) {
+            map_add(arena, &judging->imported, base->trace->component->name);
+            if (base->tie != TIE_OPTIONAL)
+                PUSH(arena, queue, base->trace->component);
+        }
+    }
+}
+
+static bool passes_on(const Finding *finding, Tie tie) {
+    Effect effect = finding->effect;
+    return tie == TIE_LINKED ? effect.verdict != VERDICT_GPU
+                             : effect.stage == STAGE_IMPORT && effect.verdict == VERDICT_FAILS;
+}
+
+static void inherit(Arena *arena, ComponentResult *result, Findings findings, Tie tie) {
+    Findings passed = {0}, own = {0};
+    EACH (finding, findings) {
+        if (passes_on(*finding, tie))
+            PUSH(arena, passed, *finding);
+        if (passes_on(*finding, tie) && !finding_occurs_in(result->inherited, *finding))
+            PUSH(arena, result->inherited, *finding);
+    }
+    // The same fault, or the same remark, is said once: about the base.
+    EACH (finding, result->findings) {
+        bool harmless = (*finding)->effect.verdict == VERDICT_GPU;
+        if (!finding_occurs_in(harmless ? findings : passed, *finding))
+            PUSH(arena, own, *finding);
+    }
+    result->findings = own;
+}
+
+// Large packages require many others for features that few programs use.
+static void doubt_if_incidental(const Judging *judging, ComponentResult *result) {
+    Arena *arena = judging->trial->survey->arena;
+    const Trace *trace = result->trace;
+    const char *name = trace->component->name, *asker = map_get(&judging->required, name);
+    if (!asker || judging->request->framework || trace->component->recipe != &DEFAULT_RECIPE ||
+        trace_has_linked_base(trace) || map_get(&judging->imported, name))
+        return;
+    EACH (finding, result->findings) {
+        if (finding_doubt(*finding))
+            finding_evidence(arena, *finding, SAY(arena, MSG_ONLY_REQUIRED, name, asker));
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each component is judged once
+const ComponentResult *bases_judge(Judging *judging, const Component *component) {
+    Arena *arena = judging->trial->survey->arena;
+    Entry *entry = map_get(&judging->entries, component->name);
+    ComponentResult *result = &entry->result;
+    if (entry->judged)
+        return result;
+    entry->judged = true;
+    *result = verdict_for(judging->trial, judging->request, result->trace);
+    doubt_if_incidental(judging, result);
+    EACH (base, result->trace->bases) {
+        if (base->tie == TIE_OPTIONAL)
+            continue;
+        const ComponentResult *other = bases_judge(judging, base->trace->component);
+        inherit(arena, result, other->findings, base->tie);
+        inherit(arena, result, other->inherited, base->tie);
+        if (base->tie == TIE_LINKED && version_compare(version_parse(other->minimum_driver),
+                                                       version_parse(result->minimum_driver)) > 0)
+            result->minimum_driver = other->minimum_driver;
+    }
+    Effect inherited = findings_effect(result->inherited);
+    if (result->trace->is_plug_in && inherited.verdict != VERDICT_GPU)
+        inherited.verdict = VERDICT_UNKNOWN;
+    result->verdict = effect_first(findings_effect(result->findings), inherited).verdict;
+    EACH (provider, result->providers) {
+        if (str_equal(provider->name, result->trace->provider))
+            provider->verdict = result->verdict;
+    }
+    return result;
+}

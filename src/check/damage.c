@@ -1,0 +1,55 @@
+#include "check/damage.h"
+
+#include "base/path.h"
+#include "components/files.h"
+#include "finding/commands.h"
+
+static void report_list(const Survey *survey, const BadList *list, Findings *findings) {
+    Arena *arena = survey->arena;
+    Finding *finding = finding_add(arena, findings, CODE_PACKAGE_CONFLICT, HARMLESS,
+                                   SAY(arena, MSG_RECORD_DAMAGED, list->path, list->problem));
+    finding_subject(arena, finding, list->package->name);
+    finding_subject(arena, finding, list->path);
+    finding_evidence(arena, finding, text_of(MSG_RECORD_DAMAGED_EVIDENCE));
+    Strings words = str_words(arena, "--ignore-installed --no-deps", " ");
+    const Package *package = list->package;
+    PUSH(arena, words,
+         package->version ? str_format(arena, "%s==%s", package->name, package->version)
+                          : package->name);
+    finding_fix(arena, finding, text_of(MSG_FIX_RECORD),
+                survey->python->kind == PYTHON_UV
+                    ? command_reinstall(arena, survey->python, package)
+                    : command_pip_install(arena, survey->python, words));
+}
+
+static bool is_reported(Findings findings, const char *name) {
+    EACH (finding, findings) {
+        if ((*finding)->code == CODE_LIBRARY_CORRUPT && strings_contain((*finding)->subjects, name))
+            return true;
+    }
+    return false;
+}
+
+static void report_file(Survey *survey, const CompiledFile *file, Findings *findings) {
+    Arena *arena = survey->arena;
+    const char *defect = describe_defect(arena, store_open(survey->store, file->path));
+    Finding *finding = finding_add(arena, findings, CODE_LIBRARY_CORRUPT, HARMLESS,
+                                   SAY(arena, MSG_FILE_DAMAGED, file->path, defect));
+    finding_subject(arena, finding, path_name(file->path));
+    const Package *package = file->holding->package;
+    if (package)
+        finding_fix(arena, finding, SAY(arena, MSG_FIX_REINSTALL_PACKAGE, package->name),
+                    command_reinstall(arena, survey->python, package));
+}
+
+void damage_report(Survey *survey, Findings *findings) {
+    const FileIndex *index = file_index(survey);
+    EACH (list, index->bad_lists)
+        report_list(survey, list, findings);
+    EACH (holding, index->holdings) {
+        EACH (file, (*holding)->files) {
+            if ((*file)->state == FILE_DAMAGED && !is_reported(*findings, path_name((*file)->path)))
+                report_file(survey, *file, findings);
+        }
+    }
+}

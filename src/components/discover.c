@@ -1,0 +1,244 @@
+#include "components/discover.h"
+
+#include "base/path.h"
+#include "catalog/families.h"
+#include "packages/requirements.h"
+
+#include <string.h>
+
+enum { DEEPEST_LINK = 32 };
+
+bool is_cuda_library(Arena *arena, const char *name) {
+    name = name_without_hash(arena, name);
+    const Family *family = family_of(name);
+    return family && family->product != PRODUCT_ZLIB && !so_has_stem(name, "libnvidia-ml");
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST_LINK deep
+static bool uses_gpu(Survey *survey, CompiledFile *file, int depth) {
+    if (file->gpu != GPU_NOT_ASKED || depth > DEEPEST_LINK)
+        return file->gpu == GPU_USED;
+    file->gpu = GPU_UNUSED; // for a cycle
+    bool uses = file_inspect(survey, file)->gpu_bytes > 0;
+    EACH (name, file->needed)
+        uses = uses || is_cuda_library(survey->arena, *name);
+    for (size_t i = 0; !uses && i < file->needed.count; i++) {
+        CompiledFile *linked = file_named(survey, file->holding, file->needed.items[i]);
+        uses = linked && uses_gpu(survey, linked, depth + 1);
+    }
+    file->gpu = uses ? GPU_USED : GPU_UNUSED;
+    return uses;
+}
+
+bool file_uses_gpu(Survey *survey, CompiledFile *file) {
+    return uses_gpu(survey, file, 0);
+}
+
+const Component *component_of_module(Survey *survey, const char *module) {
+    const Component *component = NULL;
+    char *name = str_copy(survey->arena, module);
+    for (char *end = name + strlen(name); end && !component; end = strrchr(name, '.')) {
+        *end = '\0';
+        component = map_get(&file_index(survey)->by_module, name);
+    }
+    return component;
+}
+
+// A wheel also carries common libraries such as libgomp, which are not its own. So a library is a
+// component's where it is named after it, or uses the GPU.
+const Component *component_of_library(Survey *survey, const Holding *needer, const char *name) {
+    if (family_of(name))
+        return NULL;
+    CompiledFile *file = file_named(survey, needer, name);
+    if (file && needer && file->holding == needer)
+        return NULL;
+    const char *word = str_until(survey->arena, name + (str_starts(name, "lib") ? 3 : 0), "._-");
+    const Component *component = map_get(&file_index(survey)->by_module, word);
+    if (!component && file && file->holding && file->holding->component &&
+        file_uses_gpu(survey, file))
+        component = file->holding->component;
+    return needer && component == needer->component ? NULL : component;
+}
+
+bool file_matters(Survey *survey, CompiledFile *file) {
+    bool matters = file_uses_gpu(survey, file);
+    EACH (name, file->needed)
+        matters = matters || component_of_library(survey, file->holding, *name);
+    return matters;
+}
+
+static void adopt(Survey *survey, Component *component, Holding *holding) {
+    holding->component = component;
+    PUSH(survey->arena, component->holdings, holding);
+}
+
+void component_claim(Survey *survey, Component *component, Strings parts) {
+    FileIndex *index = file_index(survey);
+    map_put(survey->arena, &index->by_module, component->module, component);
+    EACH (entry, index->holdings) {
+        Holding *holding = *entry;
+        if (!holding->files.count || holding->component)
+            continue;
+        const char *name = holding->package ? holding->package->name : NULL;
+        bool own = package_named(component->packages, name);
+        EACH (part, parts)
+            own |= str_starts(name, *part);
+        EACH (file, holding->files)
+            own |= component->folder && path_within((*file)->path, component->folder);
+        if (own)
+            adopt(survey, component, holding);
+    }
+}
+
+// NVIDIA's wheels of libraries are judged through the components that load them.
+static bool holds_only_nvidias_libraries(const Holding *holding) {
+    bool of_nvidia = strings_contain(holding->tops, "nvidia");
+    EACH (file, holding->files) {
+        const char *name = path_name((*file)->path);
+        if (str_ends(name, ".pyd") || str_contains(name, ".cpython-") ||
+            str_contains(name, ".abi3.") || (!of_nvidia && *name != 'l' && !is_dll_name(name)))
+            return false;
+        of_nvidia |= family_of(name) && !is_dll_name(name);
+    }
+    return of_nvidia;
+}
+
+static bool requires_gpu_package(Survey *survey, const Holding *holding) {
+    PackageRequirements requirements = package_requirements(survey->source, holding->package);
+    EACH (requirement, requirements) {
+        const Holding *other = map_get(&survey->files->by_package, requirement->name);
+        if (other && !requirement->optional &&
+            (other->component || (other->files.count && holds_only_nvidias_libraries(other))))
+            return true;
+    }
+    return false;
+}
+
+// The largest file that makes a component of it, or NULL.
+static const CompiledFile *deciding_file(Survey *survey, Holding *holding) {
+    const CompiledFile *best = NULL, *unreadable = NULL;
+    EACH (entry, holding->files) {
+        CompiledFile *file = *entry;
+        if (file_matters(survey, file) && (!best || file->size > best->size))
+            best = file;
+        if (file->state == FILE_DAMAGED || file->state == FILE_GONE)
+            unreadable = file;
+    }
+    if (!best && unreadable && holding->package && requires_gpu_package(survey, holding))
+        return unreadable;
+    return best;
+}
+
+static bool has_code(const Survey *survey, const char *folder) {
+    return source_info(survey->source, path_join(survey->arena, folder, "__init__.py")).size > 0;
+}
+
+// The module that users import, as a path below the site folder.
+static const char *main_module(Survey *survey, const Holding *holding, const CompiledFile *file) {
+    Arena *arena = survey->arena;
+    const char *own = holding->package ? holding->package->name : NULL, *namesake = NULL;
+    const char *other = NULL;
+    EACH (top, holding->tops) {
+        if (strchr(*top, '.') || !has_code(survey, path_join(arena, holding->site, *top)))
+            continue;
+        other = other ? other : *top;
+        if (str_starts(own, package_normal_name(arena, *top)) &&
+            (!namesake || strlen(*top) > strlen(namesake)))
+            namesake = *top;
+    }
+    if (namesake)
+        return namesake;
+    if (!path_within(file->path, holding->site))
+        return other;
+    // Below a namespace such as nvidia, the first folder that has code.
+    const char *relative = file->path + strlen(holding->site) + 1;
+    for (const char *end = relative; (end = strchr(end, '/')); end++) {
+        const char *folder = str_slice(arena, relative, (size_t)(end - relative));
+        if (has_code(survey, path_join(arena, holding->site, folder)))
+            return folder;
+    }
+    return other ? other : str_until(arena, relative, "./");
+}
+
+static bool installs_module(const Survey *survey, const Package *package, const Holding *holding,
+                            const char *top) {
+    Arena *arena = survey->arena;
+    const char *listed =
+        source_read_text(survey->source, path_join(arena, package->metadata, "top_level.txt"));
+    if (strings_contain(str_words(arena, listed, "\r\n"), top))
+        return true;
+    const char *origin =
+        source_read_text(survey->source, path_join(arena, package->metadata, "direct_url.json"));
+    const char *project = str_until(arena, str_after(origin, "\"file://"), "\"");
+    return project && str_contains(origin, "\"editable\"") && path_within(holding->site, project) &&
+           !path_within(holding->site, package->folder);
+}
+
+// The package of a module that no RECORD names, or NULL.
+static const Package *unlisted_package(Survey *survey, const Holding *holding) {
+    Arena *arena = survey->arena;
+    const Python *python = survey->python;
+    const char *top = str_until(arena, holding->tops.items[0], ".");
+    const Package *named = package_named(python->packages, package_normal_name(arena, top));
+    if (named &&
+        (str_equal(named->folder, holding->site) || installs_module(survey, named, holding, top)))
+        return named;
+    EACH (package, python->packages) {
+        if (installs_module(survey, *package, holding, top))
+            return *package;
+    }
+    const char *file = path_name(holding->files.items[0]->path);
+    EACH (package, python->conda_packages) {
+        PackageFiles files = package_files(survey->source, *package, file);
+        EACH (listed, files) {
+            if (path_equal(listed->path, holding->files.items[0]->path))
+                return *package;
+        }
+    }
+    return NULL;
+}
+
+// Python imports the first copy on its path, and a later one never loads.
+static bool is_shadowed(const Survey *survey, const char *relative, const char *folder) {
+    const char *first = python_find_package(survey->source, survey->python, relative);
+    return first && !path_equal(first, folder);
+}
+
+static Component *make_component(Survey *survey, Holding *holding, const CompiledFile *file) {
+    Arena *arena = survey->arena;
+    if (!holding->package)
+        holding->package = unlisted_package(survey, holding);
+    const char *relative = main_module(survey, holding, file);
+    const char *folder = relative ? path_join(arena, holding->site, relative) : NULL;
+    if (!folder || is_shadowed(survey, relative, folder))
+        return NULL;
+    const char *module = str_replace(arena, relative, "/", ".");
+    Component *component = map_get(&survey->files->by_module, module);
+    bool is_new = !component;
+    if (is_new) {
+        component = NEW(arena, Component);
+        *component = (Component){holding->package ? holding->package->name
+                                                  : package_normal_name(arena, module),
+                                 module, folder};
+        map_put(arena, &survey->files->by_module, module, component);
+    }
+    if (holding->package && !package_named(component->packages, holding->package->name))
+        PUSH(arena, component->packages, holding->package);
+    adopt(survey, component, holding);
+    return is_new ? component : NULL;
+}
+
+void components_discover(Survey *survey, const Recipe *recipe, Components *components) {
+    FileIndex *index = file_index(survey);
+    EACH (entry, index->holdings) {
+        Holding *holding = *entry;
+        if (!holding->files.count || holding->component || holds_only_nvidias_libraries(holding))
+            continue;
+        const CompiledFile *file = deciding_file(survey, holding);
+        Component *component = file ? make_component(survey, holding, file) : NULL;
+        if (component) {
+            component->recipe = recipe;
+            PUSH(survey->arena, *components, component);
+        }
+    }
+}

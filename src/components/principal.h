@@ -1,0 +1,22 @@
+// Which of a component's compiled files its GPU work cannot do without.
+#ifndef ONGPU_COMPONENTS_PRINCIPAL_H
+#define ONGPU_COMPONENTS_PRINCIPAL_H
+
+#include "components/startup.h"
+
+typedef struct {
+    const CompiledFile *file;
+    bool named; // the code that runs at the import imports it, or has its name in a string
+} OptionalFile;
+
+typedef struct {
+    CompiledFiles principal; // alternatives, of which one must load; the likeliest first
+    bool is_plug_in;         // they are a side line of a package that works without them
+    LIST(OptionalFile) optional;
+} Roles;
+
+Roles component_roles(Survey *survey, const Component *component);
+// The package that has unpacked its own files over the component's, or NULL.
+const Package *component_overwriter(Survey *survey, const Component *component);
+
+#endif

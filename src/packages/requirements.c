@@ -1,0 +1,79 @@
+#include "packages/requirements.h"
+
+#include "base/path.h"
+#include "base/version.h"
+
+#include <string.h>
+
+const char *spec_name(Arena *arena, const char *spec) {
+    return package_normal_name(arena, str_until(arena, spec, "[<>=!~ (;@"));
+}
+
+static bool range_accepts(const char *range, Version version) {
+    Version bound = version_parse(range + strspn(range, "<>=!~ "));
+    int order =
+        version_compare(strchr(range, '*') ? version_head(version, bound.count) : version, bound);
+    bool or_equal = range[1] == '=' && order == 0;
+    switch (*range) {
+    case '<':
+        return order < 0 || or_equal;
+    case '>':
+        return order > 0 || or_equal;
+    case '!':
+        return order != 0;
+    case '~':
+        return order >= 0 && version_compare(version_head(version, bound.count - 1),
+                                             version_head(bound, bound.count - 1)) == 0;
+    default:
+        return order == 0;
+    }
+}
+
+bool spec_accepts(Arena *arena, const char *spec, const char *version) {
+    Strings ranges = str_words(arena, strpbrk(spec, "<>=!~"), ",");
+    EACH (range, ranges) {
+        const char *clause = *range + strspn(*range, " ");
+        if (*clause && !range_accepts(clause, version_parse(version)))
+            return false;
+    }
+    return true;
+}
+
+PackageRequirements package_requirements(const Source *source, const Package *package) {
+    Arena *arena = source->arena;
+    PackageRequirements requirements = {0};
+    if (!package || package->manager != MANAGER_PIP)
+        return requirements;
+    // Most of the file is a description, which need not be kept.
+    Source scratch = *source;
+    scratch.arena = arena_create();
+    const char *text = source_read_text(&scratch, path_join(arena, package->metadata, "METADATA"));
+    while ((text = str_after(text, "\nRequires-Dist: "))) {
+        const char *line = str_until(arena, text, "\r\n"), *marker = str_after(line, ";");
+        const char *range = strpbrk(str_until(arena, line, ";@"), "<>=!~");
+        PUSH(arena, requirements,
+             (PackageRequirement){spec_name(arena, line),
+                                  strings_join(arena, str_words(arena, range, " )"), ""), marker,
+                                  str_contains(marker, "extra")});
+    }
+    arena_destroy(scratch.arena);
+    return requirements;
+}
+
+const PackageRequirement *requirement_named(PackageRequirements requirements, const char *name) {
+    EACH (requirement, requirements) {
+        if (!requirement->optional && str_equal(requirement->name, name))
+            return requirement;
+    }
+    return NULL;
+}
+
+Strings requirements_pinned(Arena *arena, PackageRequirements requirements) {
+    Strings pins = {0};
+    EACH (requirement, requirements) {
+        const char *version = str_until(arena, str_after(requirement->range, "=="), ",");
+        if (version && !strchr(version, '*'))
+            PUSH(arena, pins, str_format(arena, "%s==%s", requirement->name, version));
+    }
+    return pins;
+}

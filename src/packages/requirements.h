@@ -1,0 +1,28 @@
+// What packages require of each other.
+#ifndef ONGPU_PACKAGES_REQUIREMENTS_H
+#define ONGPU_PACKAGES_REQUIREMENTS_H
+
+#include "packages/packages.h"
+
+typedef struct {
+    const char *name;
+    const char *range;  // as ">=1.2,<2", without blanks; "" for any release
+    const char *marker; // may be NULL
+    bool optional;      // it belongs to an extra
+} PackageRequirement;
+
+typedef LIST(PackageRequirement) PackageRequirements;
+
+// None for NULL, and for a package that is not pip's.
+PackageRequirements package_requirements(const Source *source, const Package *package);
+// The first that belongs to no extra, or NULL.
+const PackageRequirement *requirement_named(PackageRequirements requirements, const char *name);
+// Those for exactly one version, as "name==1.2".
+Strings requirements_pinned(Arena *arena, PackageRequirements requirements);
+
+// "numpy" for "NumPy<2".
+const char *spec_name(Arena *arena, const char *spec);
+// Compares the leading numbers only.
+bool spec_accepts(Arena *arena, const char *spec, const char *version);
+
+#endif
