@@ -131,6 +131,7 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
     survey->has_real_driver =
         !host->assumed && (host->kernel_module || (host->nvml_path && !survey->windows));
 
+    survey->asked_for = request->framework;
     result.installed = installed_components(survey);
     Trial trial = {survey, result.installed};
     const char *first = request->import_first;

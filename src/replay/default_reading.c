@@ -162,6 +162,20 @@ bool default_load_entry(Replay *replay, const char *path, Effect effect) {
     return trace->entry;
 }
 
+bool default_load_library(Replay *replay, const char *path, const char *name) {
+    Arena *arena = replay->arena;
+    Trace *trace = replay->trace;
+    if (path)
+        return default_load_entry(replay, path, IMPORT_FAILS);
+    Finding *finding = finding_add(arena, &trace->findings, CODE_PACKAGE_CONFLICT, IMPORT_FAILS,
+                                   SAY(arena, MSG_HAS_NO_FILE, trace->title, name));
+    finding_subject(arena, finding, name);
+    if (trace->package)
+        finding_fix_reinstall(arena, finding, text_of(MSG_FIX_REINSTALL), replay->survey->python,
+                              trace->package);
+    return false;
+}
+
 // The first that loads, or else the one that comes nearest.
 static const CompiledFile *choose_alternative(Replay *replay, CompiledFiles alternatives) {
     const CompiledFile *best = NULL;
@@ -244,7 +258,7 @@ bool default_import(Replay *replay) {
     return !trace->cpu_only;
 }
 
-void default_use(Replay *replay) {
+static void use_entry(Replay *replay, Verdict without_gpu) {
     Trace *trace = replay->trace;
     if (!trace->entry)
         return;
@@ -253,11 +267,19 @@ void default_use(Replay *replay) {
     // What only links another component leaves the GPU to that one.
     if (!kernels && !linked_name(replay, objects, NULL) && trace_has_linked_base(trace))
         return;
-    Effect fails = {STAGE_DRIVER, VERDICT_FAILS};
-    nvidia_open_driver(replay, kernels ? kernels : trace->entry, fails, fails);
+    Effect lost = {STAGE_DRIVER, without_gpu};
+    nvidia_open_driver(replay, kernels ? kernels : trace->entry, lost, lost);
     const char *cudnn = linked_name(replay, objects, "libcudnn");
     if (cudnn)
         nvidia_use_cudnn(replay, process_find(replay->process, cudnn), (CudnnUse){FIRST_USE_FAILS});
+}
+
+void default_use(Replay *replay) {
+    use_entry(replay, VERDICT_FAILS);
+}
+
+void default_use_or_fall_back(Replay *replay) {
+    use_entry(replay, VERDICT_CPU_FALLBACK);
 }
 
 const Recipe DEFAULT_RECIPE = {.import = default_import, .use = default_use};

@@ -16,5 +16,10 @@ void default_use(Replay *replay);
 bool default_import_modules(Replay *replay);
 // Makes the file at `path` the trace's entry, after the components and libraries that it links.
 bool default_load_entry(Replay *replay, const char *path, Effect effect);
+// The same at import, for a package that is one library opened through ctypes. `path` is NULL where
+// there is no file by its `name`, which is then reported.
+bool default_load_library(Replay *replay, const char *path, const char *name);
+// default_use, for a package that goes on with the CPU where it finds no GPU.
+void default_use_or_fall_back(Replay *replay);
 
 #endif

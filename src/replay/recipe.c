@@ -44,7 +44,8 @@ Component *recipe_find(const Survey *survey, const Recipe *recipe) {
     if (recipe->module) {
         component.folder = find_module(survey, recipe);
         component.packages = recipe_packages(survey, recipe);
-        if (!component.folder && !component.packages.count)
+        if ((!component.folder && !component.packages.count) ||
+            (recipe->is_wanted && !recipe->is_wanted(survey)))
             return NULL;
     }
     return arena_copy(survey->arena, &component, sizeof component);

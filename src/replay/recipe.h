@@ -56,6 +56,8 @@ struct Recipe {
     } probe;
     // The range of an add-on's releases that is built for this release, or NULL. May be NULL.
     const char *(*fitting_add_on)(Arena *arena, const char *add_on, Version release);
+    // False where the package is installed and not meant for the GPU. NULL where it always is.
+    bool (*is_wanted)(const Survey *survey);
     // Replays `import module`. Returns false where the framework can get no further.
     // This and `use` may be NULL, for those of default_reading.h.
     bool (*import)(Replay *replay);

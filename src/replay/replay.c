@@ -6,6 +6,7 @@
 #include "catalog/releases.h"
 #include "finding/commands.h"
 #include "loader/windows.h"
+#include "machine/places.h"
 #include "replay/recipe.h"
 
 const UsedLibrary *trace_library(const Trace *trace, FamilyId family) {
@@ -332,6 +333,17 @@ const char *replay_path(const Replay *replay, const char *relative) {
 
 const char *replay_read(const Replay *replay, const char *relative) {
     return source_read_text(replay->survey->source, replay_path(replay, relative));
+}
+
+const char *replay_first_file(const Replay *replay, Strings roots, const char *patterns) {
+    EACH (root, roots) {
+        Strings paths = places_below(replay->survey->source, *root, patterns);
+        EACH (path, paths) {
+            if (source_is_file(replay->survey->source, *path))
+                return *path;
+        }
+    }
+    return NULL;
 }
 
 void replay_gpu_code(Replay *replay, const char *path) {

@@ -75,6 +75,8 @@ void replay_report_overwriting(Replay *replay, const Package *gpu_package);
 // A path below the framework's folder, and that file's text or NULL.
 const char *replay_path(const Replay *replay, const char *relative);
 const char *replay_read(const Replay *replay, const char *relative);
+// The first file that exists below one of `roots`, of patterns that spaces separate; or NULL.
+const char *replay_first_file(const Replay *replay, Strings roots, const char *patterns);
 // Reads the framework's own GPU code, and its CUDA major if that is still unknown.
 void replay_gpu_code(Replay *replay, const char *path);
 // A finding that is raised only where a GPU in this range is there. `message` takes the component

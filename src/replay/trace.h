@@ -37,6 +37,8 @@ typedef struct {
     Effect effect;
 } Requirement;
 
+enum { ANY_LATER_GPU = 9999 };
+
 // A fault that shows only on some GPUs, whatever code there is for them.
 typedef struct {
     int oldest_sm, newest_sm;

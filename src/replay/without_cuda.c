@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "catalog/backends.h"
+#include "finding/commands.h"
 
 Finding *replay_report_no_cuda(Replay *replay, const char *evidence) {
     Arena *arena = replay->arena;
@@ -12,6 +13,24 @@ Finding *replay_report_no_cuda(Replay *replay, const char *evidence) {
     finding_subject(arena, finding, trace->package ? trace->package->name : trace->component->name);
     finding_evidence(arena, finding, evidence);
     return finding;
+}
+
+void replay_advise_cuda_build(Replay *replay, Finding *finding, const char *conda_spec,
+                              const char *setting) {
+    Arena *arena = replay->arena;
+    const Trace *trace = replay->trace;
+    const Python *python = replay->survey->python;
+    if (trace->from_conda) {
+        finding_fix(arena, finding, text_of(MSG_FIX_CUDA_BUILD),
+                    command_conda_install(arena, python, strings_of(arena, conda_spec)));
+        return;
+    }
+    const char *name = trace->component->name;
+    const char *words = str_format(
+        arena, "--force-reinstall --no-deps --no-cache-dir --no-binary %s --config-settings %s %s",
+        name, setting, name);
+    finding_fix(arena, finding, text_of(MSG_FIX_COMPILE_WITH_CUDA),
+                command_pip_install(arena, python, str_words(arena, words, " ")));
 }
 
 Finding *replay_report_backend(Replay *replay, const char *file, const char *backend) {

@@ -10,12 +10,13 @@ typedef struct {
     Arena *arena;
     const Source *source;
     BinaryStore *store;
-    Strings variables;    // the target's
-    const Python *python; // NULL for a native program
-    const char *program;  // the interpreter, or the native file
-    const char *library;  // the one file of that environment that is asked about, or NULL
-    bool windows;         // the target is one of Windows, wherever ongpu itself runs
-    Strings mapped;       // libraries that a running process has loaded already
+    Strings variables;     // the target's
+    const Python *python;  // NULL for a native program
+    const char *program;   // the interpreter, or the native file
+    const char *library;   // the one file of that environment that is asked about, or NULL
+    bool windows;          // the target is one of Windows, wherever ongpu itself runs
+    Strings mapped;        // libraries that a running process has loaded already
+    const char *asked_for; // the component that the user has named, or NULL
     ImportHooks planned_hooks;
     // Lists only the driver and TensorRT, which is all that a healthy target's findings speak of.
     bool brief_inventory;

@@ -113,9 +113,14 @@ static const char *tensor_as_json(Arena *arena, Tensor tensor) {
 }
 
 const char *tasks_as_json(Arena *arena, Tensor digit) {
-    Task product = task_product(arena), convolution = task_convolution(arena);
-    return str_format(arena, "{\"product\": [%s, %s], \"convolution\": [%s, %s], \"digit\": [%s]}",
-                      tensor_as_json(arena, product.left), tensor_as_json(arena, product.right),
-                      tensor_as_json(arena, convolution.left),
-                      tensor_as_json(arena, convolution.right), tensor_as_json(arena, digit));
+    Strings entries =
+        strings_of(arena, str_format(arena, "\"digit\": [%s]", tensor_as_json(arena, digit)));
+    for (size_t i = 0; i < COUNT_OF(TASKS); i++) {
+        Task task = TASKS[i].create(arena);
+        if (task.right.values)
+            PUSH(arena, entries,
+                 str_format(arena, "\"%s\": [%s, %s]", TASKS[i].name,
+                            tensor_as_json(arena, task.left), tensor_as_json(arena, task.right)));
+    }
+    return str_format(arena, "{%s}", strings_join(arena, entries, ", "));
 }

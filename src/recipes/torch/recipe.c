@@ -1,7 +1,9 @@
 // PyTorch links its libraries, and finds NVIDIA's wheels through RPATH. It never falls back by
 // itself: asked for "cuda", it works or it raises.
+#include "recipes/torch/recipe.h"
 #include "base/path.h"
 #include "base/variables.h"
+#include "finding/commands.h"
 #include "recipes/recipes.h"
 #include "recipes/torch/dlls.h"
 #include "replay/nvidia.h"
@@ -183,6 +185,28 @@ static const char *fitting_add_on(Arena *arena, const char *add_on, Version rele
                : NULL;
 }
 
+const Trace *torch_import_as_base(Replay *replay) {
+    const Component *torch = component_named(replay->arena, replay->components, TORCH.name);
+    if (!torch)
+        return NULL;
+    replay_import_base(replay, torch, TIE_LINKED);
+    return replay_component(replay, torch);
+}
+
+const Trace *torch_require_cuda(Replay *replay) {
+    Arena *arena = replay->arena;
+    const Trace *torch = torch_import_as_base(replay);
+    if (torch)
+        return torch->usable ? torch : NULL;
+    Finding *finding =
+        finding_add(arena, &replay->trace->findings, CODE_PACKAGE_CONFLICT, IMPORT_FAILS,
+                    SAY(arena, MSG_NEEDS_MODULE, replay->trace->title, TORCH.module));
+    finding_subject(arena, finding, TORCH.name);
+    finding_fix(arena, finding, text_of(MSG_FIX_INSTALL_IT),
+                command_pip_install(arena, replay->survey->python, strings_of(arena, TORCH.name)));
+    return NULL;
+}
+
 const Recipe TORCH = {
     .name = "torch",
     .module = "torch",
@@ -199,7 +223,7 @@ const Recipe TORCH = {
     .arm.builds = {{13, false, "torch>=2.11", "2.28", "3.10", {{80}, {90}, {100}, {110}, {120}}}},
     .arm.server = {MSG_FIX_ARM_TORCH},
     .variables = "TORCH_ PYTORCH_",
-    .related = "pytorch libtorch triton libmagma magma mkl",
+    .related = "pytorch libtorch libmagma magma mkl",
     .fitting_add_on = fitting_add_on,
     .import = import,
     .use = use,
