@@ -43,7 +43,6 @@ static bool is_plain(const char *text, const char *punctuation) {
     return *text;
 }
 
-// For scripts of one language, whatever the user's shell is.
 static const char *quote_posix(Arena *arena, const char *text) {
     if (*text != '=' && is_plain(text, "_-+=.,/:@%"))
         return text;

@@ -17,6 +17,7 @@ const char *quote_program(Arena *arena, const char *program);
 const char *quote_words(Arena *arena, Strings words);
 const char *quote_command(Arena *arena, Strings words);
 
+// For scripts of one language, whatever the user's shell is.
 const char *quote_powershell_string(Arena *arena, const char *text);
 const char *quote_cmd(Arena *arena, const char *text);
 const char *quote_cmd_percent(Arena *arena, const char *text);

@@ -2,10 +2,10 @@
 
 // clang-format off
 static const BundleKind KINDS[] = {
-    {"tensorrt", "TensorRT", PRODUCT_TENSORRT, "libnvinfer", NULL, FAMILY_TENSORRT},
-    {"cudnn", "cuDNN", PRODUCT_CUDNN, "libcudnn", "cudnn", FAMILY_CUDNN},
-    {"cutensor", "cuTENSOR", PRODUCT_ADD_ON, "libcutensor", "libcutensor", FAMILY_CUTENSOR},
-    {"cuda", "CUDA", PRODUCT_TOOLKIT,
+    {"tensorrt", "TensorRT", PRODUCT_TENSORRT, FAMILY_TENSORRT, "libnvinfer", NULL},
+    {"cudnn", "cuDNN", PRODUCT_CUDNN, FAMILY_CUDNN, "libcudnn", "cudnn"},
+    {"cutensor", "cuTENSOR", PRODUCT_ADD_ON, FAMILY_CUTENSOR, "libcutensor", "libcutensor"},
+    {"cuda", "CUDA", PRODUCT_TOOLKIT, FAMILY_NONE,
      "libcudart libcublas libcufft libcurand libcusolver libcusparse libnvrtc libnvJitLink",
      "cuda_cudart libcublas libcufft libcurand libcusolver libcusparse cuda_nvrtc libnvjitlink"},
 };

@@ -8,9 +8,9 @@ typedef struct {
     const char *name; // on the command line, in folder names, on NVIDIA's server and to CuPy
     const char *title;
     Product product;
+    FamilyId family;        // FAMILY_NONE where it holds several
     const char *cores;      // the libraries that identify an archive, separated by spaces
     const char *components; // its entries in a manifest; NULL where NVIDIA publishes none
-    FamilyId family;        // FAMILY_NONE where it holds several
 } BundleKind;
 
 // Each of these gives NULL where there is none.

@@ -37,8 +37,8 @@ typedef struct {
 // Lists in a string are separated by spaces.
 typedef struct {
     FamilyId id;
-    const char *title;
     Product product;
+    const char *title;
     const FamilyMember *members; // up to one without a stem
     // For a toolkit library, what follows ".so." in each CUDA major from OLDEST_CUDA on.
     const char *so_versions[CUDA_MAJORS];

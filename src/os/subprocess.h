@@ -6,19 +6,20 @@
 #include "os/processes.h"
 
 typedef struct {
-    Strings words;     // the program, found on PATH, and its arguments
-    Strings variables; // NAME=VALUE, on top of this process's
-    int limit_ms;      // it is killed after that; 0 is no limit
-    const char *input; // a short text for its standard input, or NULL
+    Strings words;        // the program, found on PATH, and its arguments
+    Strings variables;    // NAME=VALUE, on top of this process's
+    int limit_ms;         // it is killed after that; 0 is no limit
+    int lane, lane_width; // side by side, at most that many of one lane run at once, and at least 1
 
     // For a program that may crash or hang. It is out of reach of Ctrl-C and leaves no core file.
     // It is killed at an interrupt that is held, and whatever it leaves running ends with it. Both
     // of its streams are one, its output, and it has the channel of os/answer_channel.h.
     bool isolated;
-    int lane, lane_width; // side by side, at most that many of one lane run at once, and at least 1
 
     bool show_errors;   // its standard error goes to ours, for progress, and is not kept
     bool show_progress; // both of its streams go to our standard error, and neither is kept
+
+    const char *input; // a short text for its standard input, or NULL
     // Gets both of its streams as one, piece by piece, and neither is kept. May be NULL.
     void (*watch)(void *context, const char *bytes, size_t size);
     void *context;

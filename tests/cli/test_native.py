@@ -5,7 +5,6 @@ import struct
 import pytest
 from support import nvidia
 from support.elf import Elf
-from support.elf import Elf
 from support.elf_data import fatbin, with_section, with_sections
 from support.environment import Environment
 from support.host import SYSTEM_LIBRARIES
