@@ -11,9 +11,9 @@
 
 // One allocation per block lets AddressSanitizer see overruns between arena objects.
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-enum { BLOCK_SIZE = 0, ALIGNMENT = 1 };
+enum { FIRST_BLOCK = 0, LARGEST_BLOCK = 0, ALIGNMENT = 1 };
 #else
-enum { BLOCK_SIZE = 256 * 1024, ALIGNMENT = 16 };
+enum { FIRST_BLOCK = 2048, LARGEST_BLOCK = 256 * 1024, ALIGNMENT = 16 };
 #endif
 
 typedef struct Block {
@@ -66,7 +66,10 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
     size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     Block *block = arena->block;
     if (!block || block->size - block->used < bytes) {
-        size_t capacity = bytes > (size_t)BLOCK_SIZE ? bytes : (size_t)BLOCK_SIZE;
+        // Many arenas live only as long as one file is read, so blocks start small.
+        size_t capacity = block ? 2 * block->size : (size_t)FIRST_BLOCK;
+        capacity = capacity < (size_t)LARGEST_BLOCK ? capacity : (size_t)LARGEST_BLOCK;
+        capacity = capacity < bytes ? bytes : capacity;
         block = allocate(sizeof(Block) + capacity);
         block->size = capacity;
         block->previous = arena->block;

@@ -6,21 +6,36 @@
 struct MapSlot {
     const char *key;
     void *value;
+    size_t hash;
 };
 
-static struct MapSlot *find_slot(const Map *map, const char *key) {
-    uint64_t hash = 0xcbf29ce484222325U; // FNV-1a
-    for (const char *c = key; *c; c++)
-        hash = (hash ^ (unsigned char)*c) * 0x100000001b3U;
-    for (size_t i = (size_t)(hash ^ hash >> 32);; i++) {
+// Most keys are long paths, so it takes eight bytes at a time.
+static size_t hash_of(const char *key) {
+    size_t length = strlen(key);
+    uint64_t hash = length;
+    for (size_t at = 0; at < length; at += sizeof hash) {
+        uint64_t word = 0;
+        if (length - at >= sizeof word)
+            memcpy(&word, key + at, sizeof word);
+        else
+            for (size_t i = at; i < length; i++)
+                word = word << 8 | (unsigned char)key[i];
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32;
+    }
+    return (size_t)(hash * 0x9e3779b97f4a7c15U >> 24);
+}
+
+static struct MapSlot *find_slot(const Map *map, const char *key, size_t hash) {
+    for (size_t i = hash;; i++) {
         struct MapSlot *slot = &map->slots[i & (map->capacity - 1)];
-        if (!slot->key || strcmp(slot->key, key) == 0)
+        if (!slot->key || (slot->hash == hash && strcmp(slot->key, key) == 0))
             return slot;
     }
 }
 
 void *map_get(const Map *map, const char *key) {
-    return map->count ? find_slot(map, key)->value : NULL;
+    return map->count ? find_slot(map, key, hash_of(key))->value : NULL;
 }
 
 void map_put(Arena *arena, Map *map, const char *key, void *value) {
@@ -29,13 +44,14 @@ void map_put(Arena *arena, Map *map, const char *key, void *value) {
         grown.slots = arena_alloc(arena, grown.capacity, sizeof *grown.slots);
         for (size_t i = 0; i < map->capacity; i++) {
             if (map->slots[i].key)
-                *find_slot(&grown, map->slots[i].key) = map->slots[i];
+                *find_slot(&grown, map->slots[i].key, map->slots[i].hash) = map->slots[i];
         }
         *map = grown;
     }
-    struct MapSlot *slot = find_slot(map, key);
+    size_t hash = hash_of(key);
+    struct MapSlot *slot = find_slot(map, key, hash);
     map->count += !slot->key;
-    *slot = (struct MapSlot){key, value};
+    *slot = (struct MapSlot){key, value, hash};
 }
 
 bool map_add(Arena *arena, Map *map, const char *key) {

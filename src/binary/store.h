@@ -9,6 +9,7 @@
 typedef struct {
     const Source *source;
     Map by_path, by_identity;
+    Map systems; // remembered by glibc_describe
     LIST(Binary *) opened;
 } BinaryStore;
 

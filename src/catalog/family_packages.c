@@ -1,6 +1,5 @@
 #include "catalog/family_packages.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static bool is_unified(const Family *family, int cuda_major) {
@@ -53,7 +52,7 @@ static bool starts_with_one_of(const char *name, const char *words) {
     for (const char *word = words; word; word = strchr(word, ' ')) {
         word += *word == ' ';
         const char *rest = name;
-        for (; *rest && tolower((unsigned char)*word) == *rest; rest++)
+        for (; *rest && *word && (*word | 0x20) == (*rest | 0x20) && *word != ' '; rest++)
             word++;
         if (!*word || *word == ' ')
             return true;

@@ -35,6 +35,7 @@ Session *session_open(Arena *arena, SessionOptions options) {
     session->arena = arena;
     session->source =
         (Source){.arena = arena, .cwd = system_cwd(arena), .overlay = options.overlay};
+    session->source.processor = system_processor();
     session->hooks = options.hooks;
     session->store.source = &session->source;
     session->own_variables = system_variables(arena);

@@ -32,7 +32,7 @@ static Process *start_program(const Survey *survey) {
     if (binary && (binary->interpreter || binary_is_program(binary)))
         return process_start(setup, survey->program);
     // A library, or an interpreter that is a wrapper script.
-    uint16_t own = system_processor().x86_level ? ELF_X86_64 : ELF_AARCH64;
+    uint16_t own = survey->source->processor.x86_level ? ELF_X86_64 : ELF_AARCH64;
     uint16_t machine = binary ? binary->machine : own;
     if (!survey->windows)
         return process_start_blank(setup, machine);

@@ -44,7 +44,7 @@ static void take_literal(void *context, const char *text, size_t length) {
 }
 
 static void note_habits(Startup *startup, const char *code) {
-    bool uses_pathfinder = strstr(code, "load_nvidia_dynamic_lib");
+    bool uses_pathfinder = strstr(code, "load_nvidia_dynamic_lib") != NULL;
     bool opens = uses_pathfinder ||
                  (strstr(code, "ctypes") && (strstr(code, "DLL(") || strstr(code, "LoadLibrary")));
     opens |= strstr(code, "add_dll_directory(") != NULL;

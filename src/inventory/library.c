@@ -134,13 +134,18 @@ static int cuda_major_linked_by(const Binary *binary) {
     return major;
 }
 
-static int cuda_major_named_in(const Binary *binary) {
-
+// Every part of an installation asks this of the same few.
+static int cuda_major_named_in(Survey *survey, const Binary *binary) {
     if (!binary || cuda_major_linked_by(binary))
         return cuda_major_linked_by(binary);
-    Reader data = binary_constants(binary, STRING_SCAN_LIMIT);
-    int64_t at = reader_find(&data, 0, binary->pe ? "cublasLt64_" : "libcublasLt.so.");
-    return at < 0 ? 0 : cuda_major_of_soname(read_string(&data, (uint64_t)at));
+    const char *name = map_get(&survey->cublas_names, binary->file.host_path);
+    if (!name) {
+        Reader data = binary_constants(binary, STRING_SCAN_LIMIT);
+        int64_t at = reader_find(&data, 0, binary->pe ? "cublasLt64_" : "libcublasLt.so.");
+        name = at < 0 ? "" : read_string(&data, (uint64_t)at);
+        map_put(survey->arena, &survey->cublas_names, binary->file.host_path, (void *)name);
+    }
+    return cuda_major_of_soname(name);
 }
 
 static int cuda_major_of_package(const Package *package) {
@@ -183,7 +188,7 @@ static int find_cuda_major(Survey *survey, const Library *library) {
     if (product == PRODUCT_CUDNN) {
         Strings parts = str_words(survey->arena, CUDNN_FLAVOURED_PARTS, " ");
         for (size_t i = 0; !major && i < parts.count; i++)
-            major = cuda_major_named_in(cudnn_part(survey, library, parts.items[i]));
+            major = cuda_major_named_in(survey, cudnn_part(survey, library, parts.items[i]));
     }
     if (product == PRODUCT_TENSORRT && !major) {
         const char *plugin =

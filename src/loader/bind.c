@@ -119,16 +119,20 @@ static bool in_scope(Objects scope, const Binary *elf) {
     return false;
 }
 
+static bool binds_as_before(const Process *process, Objects scope, const Binary *elf) {
+    bool as_before = elf->has_definers;
+    EACH (definer, elf->definers)
+        as_before &= in_scope(scope, *definer) || in_scope(process->global_scope, *definer);
+    return as_before;
+}
+
 // Nearly every file binds, and to know that takes neither its relocations nor the loader's order.
 // False means only that the exact check must decide.
 static bool surely_binds(const Process *process, Objects scope, const Object *object) {
     Binary *elf = object->binary;
-    bool as_before = elf->has_definers;
-    EACH (definer, elf->definers)
-        as_before &= in_scope(scope, *definer) || in_scope(process->global_scope, *definer);
-    const ElfImports *undefined = as_before ? NULL : elf_undefined(process->arena, elf);
+    const ElfImports *undefined = elf_undefined(process->arena, elf);
     if (!undefined)
-        return as_before;
+        return false;
     elf->definers.count = 0;
     elf->has_definers = false;
     const Binary *last = NULL;
@@ -191,9 +195,11 @@ void bind_objects(Process *process, Load *load, Objects local_scope, bool lazy) 
     lazy = lazy && !variable_nonempty(process->setup.variables, "LD_BIND_NOW");
     EACH (object, load->added) {
         Binary *elf = (*object)->binary;
-        if (elf && !surely_binds(process, local_scope, *object))
+        if (!elf || binds_as_before(process, local_scope, elf))
+            continue;
+        if (!surely_binds(process, local_scope, *object))
             check_symbols(process, load, local_scope, *object, lazy);
-        if (elf && elf->tables.string_bytes > LARGE_STRINGS)
+        if (elf->tables.string_bytes > LARGE_STRINGS)
             file_release_pages(&elf->file);
     }
 }

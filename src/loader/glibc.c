@@ -147,21 +147,24 @@ static Strings read_system_preloads(const Source *source) {
     return names;
 }
 
-Glibc *glibc_describe(BinaryStore *store, uint16_t machine, const char *loader_path,
-                      Processor processor) {
+const Glibc *glibc_describe(BinaryStore *store, uint16_t machine, const char *loader_path) {
     const Source *source = store->source;
+    const char *key = str_format(source->arena, "%d %s", machine, loader_path ? loader_path : "");
+    Glibc *glibc = map_get(&store->systems, key);
+    if (glibc)
+        return glibc;
     const Architecture *architecture = &ARCHITECTURES[0];
     for (size_t i = 0; i < COUNT_OF(ARCHITECTURES); i++) {
         if (ARCHITECTURES[i].machine == machine)
             architecture = &ARCHITECTURES[i];
     }
-    Glibc *glibc = NEW(source->arena, Glibc);
+    map_put(source->arena, &store->systems, key, glibc = NEW(source->arena, Glibc));
     glibc->machine = machine;
     glibc->loader_path = loader_path ? loader_path : architecture->loader;
     glibc->musl = str_starts(path_name(glibc->loader_path), "ld-musl");
     glibc->platform = architecture->platform;
     read_loader(store, glibc, architecture);
-    describe_hwcaps(source->arena, glibc, processor);
+    describe_hwcaps(source->arena, glibc, source->processor);
     MappedFile cache = source_map(source, "/etc/ld.so.cache");
     if (cache.info.kind != FILE_ABSENT)
         glibc->cache = ldcache_parse(source->arena, cache.data);

@@ -24,8 +24,7 @@ typedef struct {
 } Glibc;
 
 // `loader_path` is a program's interpreter, or NULL for the machine's usual one.
-Glibc *glibc_describe(BinaryStore *store, uint16_t machine, const char *loader_path,
-                      Processor processor);
+const Glibc *glibc_describe(BinaryStore *store, uint16_t machine, const char *loader_path);
 // The one path that the cache gives for `name`, or NULL.
 const char *glibc_cache_lookup(const Glibc *glibc, const char *name);
 

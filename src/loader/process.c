@@ -183,8 +183,7 @@ static Process *start(LoaderSetup setup, uint16_t machine, const char *path, Bin
     process->arena = arena;
     process->setup = setup;
     process->machine = machine;
-    process->glibc =
-        glibc_describe(setup.store, machine, binary ? binary->interpreter : NULL, setup.processor);
+    process->glibc = glibc_describe(setup.store, machine, binary ? binary->interpreter : NULL);
     Load *load = process->startup = NEW(arena, Load);
     process->program = load_add_object(process, load, path, binary);
     add_to_scope(process, load, &process->global_scope, process->program);

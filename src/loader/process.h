@@ -108,7 +108,6 @@ typedef struct Load {
 typedef struct {
     BinaryStore *store;
     Strings variables;
-    Processor processor;
     // Libraries that count as present where the search finds no file.
     Strings assumed;
     Strings assumed_symbols; // how the names that those define start

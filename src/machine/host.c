@@ -119,7 +119,7 @@ static const char *find_nvml(BinaryStore *store, const Host *host, Strings own_v
     static const char NAME[] = "libnvidia-ml.so.1";
     const Source *source = store->source;
     Arena *arena = source->arena;
-    const Glibc *glibc = glibc_describe(store, OWN_MACHINE, NULL, system_processor());
+    const Glibc *glibc = glibc_describe(store, OWN_MACHINE, NULL);
     Strings paths = {0}, usual = driver_folders(arena);
     if (host->wsl)
         strings_add(arena, &paths, path_join(arena, usual.items[0], NAME));

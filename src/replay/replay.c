@@ -273,11 +273,15 @@ Object *replay_ctypes(Replay *replay) {
     const Python *python = replay->survey->python;
     if (python->windows)
         return replay->process->program;
-    const char *folder = path_join(replay->arena, python->standard_library, "lib-dynload");
-    const char *path = python->standard_library ? python_find_extension(replay->survey->source,
-                                                                        python, folder, "_ctypes")
-                                                : NULL;
-    Object *module = path ? replay_try(replay, interpreter_core(replay), path, 0) : NULL;
+    Survey *survey = replay->survey;
+    if (!survey->ctypes_module && python->standard_library) {
+        const char *folder = path_join(replay->arena, python->standard_library, "lib-dynload");
+        const char *found = python_find_extension(survey->source, python, folder, "_ctypes");
+        survey->ctypes_module = found ? found : "";
+    }
+    const char *path = survey->ctypes_module;
+    Object *module =
+        !str_empty(path) ? replay_try(replay, interpreter_core(replay), path, 0) : NULL;
     return module ? module : interpreter_core(replay);
 }
 
@@ -332,7 +336,11 @@ const char *replay_path(const Replay *replay, const char *relative) {
 }
 
 const char *replay_read(const Replay *replay, const char *relative) {
-    return source_read_text(replay->survey->source, replay_path(replay, relative));
+    Survey *survey = replay->survey;
+    const char *path = replay_path(replay, relative), *text = map_get(&survey->texts, path);
+    if (!text && (text = source_read_text(survey->source, path)))
+        map_put(replay->arena, &survey->texts, path, (void *)text);
+    return text;
 }
 
 const char *replay_first_file(const Replay *replay, Strings roots, const char *patterns) {

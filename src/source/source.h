@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "os/files.h"
+#include "os/system.h"
 
 // A change that is not made yet, seen as if it were.
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     const char *root;       // NULL for this machine's own files
     const char *cwd;        // where relative paths start
     const Overlay *overlay; // may be NULL
+    Processor processor;    // that its programs run on
 } Source;
 
 enum { SOURCE_TEXT_LIMIT = 16 * 1024 * 1024 };

@@ -152,6 +152,8 @@ const char *source_read(const Source *source, const char *path, size_t *size) {
     if (info.size <= SOURCE_TEXT_LIMIT) {
         content.capacity = info.size + 1;
         content.items = arena_alloc(source->arena, content.capacity, 1);
+        long first = info.size ? files_read(stream.handle, content.items, info.size) : 0;
+        content.count = first > 0 ? (size_t)first : 0;
         // Read to the end whatever the size says: files in /proc claim to be empty.
         char chunk[32768];
         while (content.count <= SOURCE_TEXT_LIMIT &&

@@ -7,7 +7,7 @@
 #include "python/python.h"
 
 LoaderSetup survey_loader_setup(const Survey *survey) {
-    return (LoaderSetup){survey->store, survey->variables, system_processor(),
+    return (LoaderSetup){survey->store, survey->variables,
                          driver_sonames(survey->arena, !survey->has_real_driver),
                          str_words(survey->arena, DRIVER_SYMBOLS, " ")};
 }

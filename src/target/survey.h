@@ -20,9 +20,10 @@ typedef struct {
     ImportHooks planned_hooks;
     // Lists only the driver and TensorRT, which is all that a healthy target's findings speak of.
     bool brief_inventory;
-    bool has_real_driver;       // so that its libraries for video and ray tracing have to be there
-    Map libraries;              // remembered by library_describe
-    Map gpu_code, real_folders; // remembered too
+    bool has_real_driver; // so that its libraries for video and ray tracing have to be there
+    Map libraries;        // remembered by library_describe
+    Map gpu_code, real_folders, cublas_names, texts; // remembered too
+    const char *ctypes_module;                       // "" where there is none
     bool has_system_owners;
     struct FileIndex *files; // built by file_index
     Map startups;            // remembered by component_startup

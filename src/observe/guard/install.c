@@ -21,7 +21,7 @@ enum { USUAL_ROOM_FOR_TLS = 4608 };
 
 // The command's own libraries get all that they ask for, as they would without the guard.
 static const char *room_for_tls(Arena *arena, const char *command) {
-    Source source = {arena, .cwd = system_cwd(arena)};
+    Source source = {arena, .cwd = system_cwd(arena), .processor = system_processor()};
     BinaryStore store = {&source};
     Strings variables = system_variables(arena);
     const char *program =
@@ -29,8 +29,7 @@ static const char *room_for_tls(Arena *arena, const char *command) {
                              : command_on_path(&source, variable(variables, "PATH"), command, NULL);
     unsigned long long needed = 0;
     if (program && store_sound(&store, program)) {
-        const Process *process =
-            process_start((LoaderSetup){&store, variables, system_processor()}, program);
+        const Process *process = process_start((LoaderSetup){&store, variables}, program);
         EACH (object, process->loaded)
             needed += *object != process->program && (*object)->binary
                           ? (*object)->binary->thread_storage
