@@ -27,7 +27,7 @@ typedef struct {
 
 static Reader read_header(Walk *walk, uint64_t at) {
     if (++walk->reads > MOST_READS)
-        return (Reader){0};
+        return (Reader){.bytes = walk->header};
     return file_stream_read(&walk->stream, at, walk->header, sizeof walk->header);
 }
 

@@ -51,6 +51,7 @@ static void weigh(const Compiling *compiling, Finding *finding) {
         finding->effect = HARMLESS;
         finding_evidence(arena, finding, SAY(arena, MSG_KERNELS_PREBUILT, compiling->prebuilt));
     } else if (is_only_brought_along(compiling)) {
+        compiling->replay->trace->only_brought_along = true;
         finding->effect.verdict = VERDICT_UNKNOWN;
         finding_evidence(arena, finding, text_of(compiling->optional_because));
     }

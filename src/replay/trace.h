@@ -79,10 +79,10 @@ typedef struct Trace {
     Strings pins;           // what its package requires at exactly one version, as "name==1.2"
     PackageRequirements declared;
     LIST(Base) bases;
+    bool from_conda;
     bool refuses_other_cuda; // than its base's
     bool is_plug_in;         // its GPU code is a side line of a package that works without it
     LIST(Intruder) intruders;
-    bool from_conda;
     const char *cpu_only; // the evidence, where this build has no GPU support
     Version cuda;         // that it is built for; may be the major alone
 
@@ -95,9 +95,11 @@ typedef struct Trace {
     Findings findings; // about its own packaging
     Effect on_cudnn_error;
     bool cudnn_lacks_cublas;
-    bool compiles_kernels; // with NVRTC, which need not be of its own CUDA
+    bool only_brought_along; // by another package, so a compiler that it lacks is no error
+    bool compiles_kernels;   // with NVRTC, which need not be of its own CUDA
 
     bool reaches_driver;
+    bool skips_older_gpus; // it acts as if a GPU older than its code were not there
     UsedLibrary driver;
     Effect without_driver; // there is no libcuda
     Effect without_gpu;    // libcuda loads, but gives no GPU
@@ -105,7 +107,6 @@ typedef struct Trace {
     GpuCode code; // its own kernels
     const char *code_file;
     LIST(GpuFault) gpu_faults;
-    bool skips_older_gpus; // it acts as if a GPU older than its code were not there
 } Trace;
 
 typedef LIST(Trace *) Traces;

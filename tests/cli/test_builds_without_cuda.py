@@ -37,7 +37,11 @@ def test_a_library_without_kernels_is_told_how_to_get_them(host, name, command):
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_a_cuda_build_is_judged(host, name):
     assert install(host, name, kernels("sm_75")).check().outcome == HEALTHY
-    assert install(host, name, kernels("sm_90")).check().outcome == (1, "fails", ["arch-unsupported"])
+    assert install(host, name, kernels("sm_90")).check().outcome == (
+        1,
+        "fails",
+        ["arch-unsupported"],
+    )
 
 
 @pytest.mark.parametrize("name", LIBRARIES)
@@ -64,7 +68,9 @@ def test_a_vulkan_build_of_llama_cpp_is_not_judged(host):
 
 
 def paddle(host, name, cuda, wheels="OFF"):
-    facts = f"cuda_version = '{cuda}'\ncudnn_version = '9.1'\nwith_pip_cuda_libraries = '{wheels}'\n"
+    facts = (
+        f"cuda_version = '{cuda}'\ncudnn_version = '9.1'\nwith_pip_cuda_libraries = '{wheels}'\n"
+    )
     files = {"__init__.py": "", "version/__init__.py": facts, "base/libpaddle.so": kernels()}
     environment = Environment(host)
     environment.pip_install(name, "3.1.0", below("paddle", files))

@@ -87,7 +87,9 @@ def test_absent_cudnn_is_certain_to_matter_only_to_speech_models(host):
     assert "libcudnn_ops_infer.so.8" in result.faults[0]["subjects"]
 
 
-@pytest.mark.parametrize(("imported", "lent"), [("converters, models, specs", True), ("models", False)])
+@pytest.mark.parametrize(
+    ("imported", "lent"), [("converters, models, specs", True), ("models", False)]
+)
 def test_a_release_that_imports_torch_gets_its_cublas(host, imported, lent):
     environment = install(host)
     environment.install_toolkit_wheels()

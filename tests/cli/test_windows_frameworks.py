@@ -243,3 +243,30 @@ def test_a_windows_log_about_the_driver_gets_no_linux_advice(tmp_path):
     printed = run("explain", tmp_path / "log", "--no-inspect").out
     assert "Device Manager" in printed
     assert not [word for word in ("/dev", "/usr", "ld.so", "dmesg") if word in printed]
+
+
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [
+        ("xgboost", "xgboost/lib/xgboost.dll"),
+        ("lightgbm", "lightgbm/bin/lib_lightgbm.dll"),
+        ("llama-cpp-python", "llama_cpp/lib/llama.dll"),
+    ],
+)
+def test_a_package_that_is_one_dll(python, name, path):
+    def verdict(**code):
+        files = {f"{path.split('/')[0]}/__init__.py": "", path: Pe("own.dll", **code).to_bytes()}
+        python.install(name, "1.0", files)
+        return python.check().verdict
+
+    assert verdict() == "cpu-only"
+    assert verdict(fatbin=fatbin("sm_52")) == "fails"
+    assert verdict(fatbin=fatbin("sm_52"), relocatable_fatbin=fatbin("sm_52 compute_52")) == "gpu"
+
+
+def test_triton_needs_the_headers_that_an_embedded_python_lacks(python):
+    files = dll(f"_C/libtriton.{EXTENSION}") | {"__init__.py": ""}
+    python.install("triton-windows", "3.4.0", below("triton", files))
+    assert python.check().finding("jit-files-missing")["subjects"] == ["Python.h"]
+    python.drive.write(f"{python.prefix}/include/Python.h")
+    assert python.check().outcome == (0, "gpu", [])

@@ -142,7 +142,9 @@ def sample_of(pattern: str) -> str:
     return text.replace("*", " etc ").replace("~", " etc ").replace("\\\\", "\\")
 
 
-@pytest.mark.parametrize("table", MESSAGE_TABLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize(
+    "table", MESSAGE_TABLES, ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
 def test_every_unconditional_row_can_match(table):
     """Catches a row whose pattern has no fixed text, or can never be reached."""
     rows = ROW.findall(table.read_text())

@@ -142,3 +142,11 @@ def test_an_engine_that_does_not_build_fails(machine):
     (probe,) = probes(machine.verify(FAULTS="engine=none"), "tensorrt")
     assert probe["outcome"] == "failed"
     assert "build_engine" in probe["detail"]
+
+
+def test_a_triton_that_only_came_with_torch_may_lack_its_tools(machine):
+    machine.add_torch()
+    link(machine.add_package("triton", "triton", "3.6.0") / "_C/libtriton.so")
+    result = machine.verify()
+    assert (result.status, outcomes(result)["triton"]) == (0, "failed")
+    assert machine.verify("--framework", "triton").status == 1

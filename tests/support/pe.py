@@ -46,6 +46,7 @@ class Pe:
     version_strings: Mapping[str, str] = field(default_factory=dict)  # add to those or replace them
     constants: bytes = b""  # the start of .rdata
     fatbin: bytes = b""
+    relocatable_fatbin: bytes = b""
     dependent_load_flags: int = 0
     hybrid: bool = False  # Arm64X
     linker: tuple[int, int] = (14, 29)
@@ -197,6 +198,8 @@ class _Image:
         self.add_imports()
         if pe.fatbin:
             self.begin(".nv_fatb", _CONSTANT, pe.fatbin)
+        if pe.relocatable_fatbin:
+            self.begin("__nv_rel", _CONSTANT, pe.relocatable_fatbin)
         if pe.version or pe.version_strings:
             self.add_version()
         optional = self.optional_header(start if pe.kind == "exe" else 0)

@@ -69,8 +69,11 @@ static void plan_provider(const Setting *setting, const TargetResult *target, co
     EACH (used, trace->libraries)
         PUSH(arena, probe->libraries, *used);
     EACH (finding, target->findings) {
-        if (strings_contain((*finding)->frameworks, framework->name))
-            PUSH(arena, probe->suspects, *finding);
+        if (!strings_contain((*finding)->frameworks, framework->name))
+            continue;
+        PUSH(arena, probe->suspects, *finding);
+        probe->dispensable |=
+            trace->only_brought_along && (*finding)->code == CODE_JIT_FILES_MISSING;
     }
 }
 

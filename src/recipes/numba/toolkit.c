@@ -90,12 +90,14 @@ void numba_require_toolkit(Replay *replay) {
     Strings for_libdevice = toolkits(replay, search, true);
     strings_add(arena, &for_libdevice, search ? NULL : "/usr/lib/nvidia-cuda-toolkit");
     strings_add(arena, &absent, nvvm ? NULL : "NVVM");
-    strings_add(arena, &absent,
-                replay_first_file(replay, for_libdevice, LIBDEVICE) ? NULL : "libdevice");
+    const char *libdevice = replay_first_file(replay, for_libdevice, LIBDEVICE);
+    strings_add(arena, &absent, libdevice ? NULL : "libdevice");
     strings_add(arena, &absent, by_pathfinder && !nvrtc ? "NVRTC" : NULL);
     if (absent.count) {
-        Finding *finding =
-            compiling_lacks(&compiling, text_list(arena, absent), nvvm ? for_libdevice : roots);
+        Finding *finding = compiling_lacks(&compiling, text_list(arena, absent),
+                                           !nvvm       ? roots
+                                           : libdevice ? (Strings){0}
+                                                       : for_libdevice);
         finding->subjects = absent;
         advise(replay, finding);
     }
