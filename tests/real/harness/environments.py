@@ -53,11 +53,11 @@ def create_venv(root: Path, *requirements: str) -> Environment:
     return environment
 
 
-def create_conda(root: Path, *specs: str) -> Environment:
+def create_conda(root: Path, *specs: str, cuda: str = "12.9") -> Environment:
     variables = {
         **os.environ,
         "MAMBA_ROOT_PREFIX": str(CACHE / "mamba"),
-        "CONDA_OVERRIDE_CUDA": "12.9",  # lets the solver pick GPU builds where there is no driver
+        "CONDA_OVERRIDE_CUDA": cuda,  # lets the solver pick GPU builds where there is no driver
     }
     command = ["micromamba", "create", "--quiet", "--yes", "--prefix", str(root)]
     channels = ["--override-channels", "--channel", "conda-forge"]

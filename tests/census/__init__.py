@@ -1,0 +1,1 @@
+"""Real environments, in which `ongpu check` is compared with really loading a package."""
