@@ -133,11 +133,11 @@ GpuCode fatbin_baseline(Arena *arena, const MappedFile *file, FileRange section)
     const Group *ordinary = ordinary_group(groups);
     EACH (group, groups) {
         // Among a handful of containers, one may be the linker's empty one for its default GPU.
-        if (group != ordinary && ordinary->containers >= FEW_CONTAINERS)
-            continue;
+        bool special = group != ordinary && ordinary->containers >= FEW_CONTAINERS;
+        GpuTargets *targets = special ? &code.special : &code.targets;
         for (size_t i = 0; i < group->target_count; i++)
-            PUSH(arena, code.targets, group->targets[i]);
-        code.zstd |= group->zstd;
+            PUSH(arena, *targets, group->targets[i]);
+        code.zstd |= group->zstd && !special;
     }
     return code;
 }

@@ -12,9 +12,12 @@ typedef struct {
     Version ptx_isa;
 } GpuTarget;
 
+typedef LIST(GpuTarget) GpuTargets;
+
 typedef struct {
-    LIST(GpuTarget) targets; // empty where the file has no GPU code that can be read
-    bool zstd;               // compressed in the way that needs a CUDA 12.4 driver
+    GpuTargets targets; // empty where the file has no GPU code that can be read
+    GpuTargets special; // of the other kernels
+    bool zstd;          // compressed in the way that needs a CUDA 12.4 driver
 } GpuCode;
 
 // A library holds one container for each source file, and special kernels are compiled for fewer

@@ -45,23 +45,24 @@ const Component *component_of_module(Survey *survey, const char *module) {
 }
 
 // A wheel also carries common libraries such as libgomp, which are not its own. So a library is a
-// component's where it is named after it, or uses the GPU.
+// component's where it uses the GPU, or is named after one that has a recipe.
 const Component *component_of_library(Survey *survey, const Holding *needer, const char *name) {
     if (family_of(name))
         return NULL;
     CompiledFile *file = file_named(survey, needer, name);
-    if (file && needer && file->holding == needer)
-        return NULL;
+    const Holding *holding = file ? file->holding : NULL;
     const char *word = str_until(survey->arena, name + (str_starts(name, "lib") ? 3 : 0), "._-");
-    const Component *component = map_get(&file_index(survey)->by_module, word);
-    if (!component && file && file->holding && file->holding->component &&
-        file_uses_gpu(survey, file))
-        component = file->holding->component;
+    const Component *component = map_get(&file_index(survey)->known_by_name, word);
+    if (holding && holding->component != component)
+        component = holding->component && (holding->says_cuda || file_uses_gpu(survey, file))
+                        ? holding->component
+                        : NULL;
     return needer && component == needer->component ? NULL : component;
 }
 
 bool file_matters(Survey *survey, CompiledFile *file) {
-    bool matters = file_uses_gpu(survey, file);
+    bool matters = file_uses_gpu(survey, file) ||
+                   (file->holding && file->holding->says_cuda && file->state == FILE_SOUND);
     EACH (name, file->needed)
         matters = matters || component_of_library(survey, file->holding, *name);
     return matters;
@@ -75,6 +76,7 @@ static void adopt(Survey *survey, Component *component, Holding *holding) {
 void component_claim(Survey *survey, Component *component, Strings parts) {
     FileIndex *index = file_index(survey);
     map_put(survey->arena, &index->by_module, component->module, component);
+    map_put(survey->arena, &index->known_by_name, component->module, component);
     EACH (entry, index->holdings) {
         Holding *holding = *entry;
         if (!holding->files.count || holding->component)
@@ -92,15 +94,15 @@ void component_claim(Survey *survey, Component *component, Strings parts) {
 
 // NVIDIA's wheels of libraries are judged through the components that load them.
 static bool holds_only_nvidias_libraries(const Holding *holding) {
-    bool of_nvidia = strings_contain(holding->tops, "nvidia");
+    bool in_namespace = strings_contain(holding->tops, "nvidia"), has_family = false;
     EACH (file, holding->files) {
         const char *name = path_name((*file)->path);
-        if (str_ends(name, ".pyd") || str_contains(name, ".cpython-") ||
-            str_contains(name, ".abi3.") || (!of_nvidia && *name != 'l' && !is_dll_name(name)))
+        // Its plug-ins have all kinds of names, but none of Python's endings.
+        if (file_is_module(*file) && (!in_namespace || strchr(name, '.') != strstr(name, ".so")))
             return false;
-        of_nvidia |= family_of(name) && !is_dll_name(name);
+        has_family |= family_of(name) && !is_dll_name(name);
     }
-    return of_nvidia;
+    return in_namespace || has_family;
 }
 
 static bool requires_gpu_package(Survey *survey, const Holding *holding) {
@@ -109,6 +111,18 @@ static bool requires_gpu_package(Survey *survey, const Holding *holding) {
         const Holding *other = map_get(&survey->files->by_package, requirement->name);
         if (other && !requirement->optional &&
             (other->component || (other->files.count && holds_only_nvidias_libraries(other))))
+            return true;
+    }
+    return false;
+}
+
+// Code that opens the driver by itself shows no sign of it in its tables, but a name such as
+// rmm-cu12 or cuda-bindings does.
+static bool name_says_cuda(Arena *arena, const Package *package) {
+    Strings words = str_words(arena, package ? package->name : NULL, "-");
+    EACH (word, words) {
+        const char *rest = *word + (str_starts(*word, "cuda") ? 4 : 2);
+        if (str_equal(*word, "cuda") || (str_starts(*word, "cu") && *rest == '1'))
             return true;
     }
     return false;
@@ -126,6 +140,12 @@ static const CompiledFile *deciding_file(Survey *survey, Holding *holding) {
     }
     if (!best && unreadable && holding->package && requires_gpu_package(survey, holding))
         return unreadable;
+    holding->says_cuda = !best && name_says_cuda(survey->arena, holding->package);
+    EACH (file, holding->files) {
+        if (holding->says_cuda && (*file)->state != FILE_NO_LIBRARY &&
+            (!best || (*file)->size > best->size))
+            best = *file;
+    }
     return best;
 }
 
@@ -228,14 +248,52 @@ static Component *make_component(Survey *survey, Holding *holding, const Compile
     return is_new ? component : NULL;
 }
 
+static Map linked_by_others(Survey *survey) {
+    Map linked = {0};
+    EACH (holding, survey->files->holdings) {
+        EACH (file, (*holding)->files) {
+            EACH (name, (*file)->needed) {
+                const CompiledFile *library = map_get(&survey->files->by_name, *name)
+                                                  ? file_named(survey, *holding, *name)
+                                                  : NULL;
+                if (library && library->holding && library->holding != *holding &&
+                    library->holding->package)
+                    map_add(survey->arena, &linked, library->holding->package->name);
+            }
+        }
+    }
+    return linked;
+}
+
+// Nothing in it can be imported, so it is judged through the packages that link it.
+static bool is_only_linked(Survey *survey, const Holding *holding, const CompiledFile *file,
+                           const Map *linked) {
+    if (!holding->package || !map_get(linked, holding->package->name))
+        return false;
+    EACH (own, holding->files) {
+        if (file_is_module(*own))
+            return false;
+    }
+    const char *module = main_module(survey, holding, file);
+    return !module || !has_code(survey, path_join(survey->arena, holding->site, module));
+}
+
 void components_discover(Survey *survey, const Recipe *recipe, Components *components) {
-    FileIndex *index = file_index(survey);
-    EACH (entry, index->holdings) {
+    LIST(const CompiledFile *) deciding = {0};
+    EACH (entry, file_index(survey)->holdings) {
         Holding *holding = *entry;
         if (!holding->files.count || holding->component || holds_only_nvidias_libraries(holding))
             continue;
         const CompiledFile *file = deciding_file(survey, holding);
-        Component *component = file ? make_component(survey, holding, file) : NULL;
+        if (file)
+            PUSH(survey->arena, deciding, file);
+    }
+    Map linked = deciding.count > 1 ? linked_by_others(survey) : (Map){0};
+    EACH (file, deciding) {
+        Holding *holding = (*file)->holding;
+        Component *component = is_only_linked(survey, holding, *file, &linked)
+                                   ? NULL
+                                   : make_component(survey, holding, *file);
         if (component) {
             component->recipe = recipe;
             PUSH(survey->arena, *components, component);

@@ -206,6 +206,12 @@ CompiledFile *file_inspect(Survey *survey, CompiledFile *file) {
     return file;
 }
 
+bool file_is_module(const CompiledFile *file) {
+    const char *name = path_name(file->path);
+    return str_ends(name, ".pyd") || str_contains(name, ".cpython-") ||
+           str_contains(name, ".abi3.") || (!str_starts(name, "lib") && !is_dll_name(name));
+}
+
 const char *file_stem(Arena *arena, const char *path) {
     return str_until(arena, path_name(path), ".");
 }

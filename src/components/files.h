@@ -28,6 +28,7 @@ struct Holding {
     Strings tops;           // the names in that folder that it has files in
     CompiledFiles files;
     const Component *component; // that it belongs to, or NULL
+    bool says_cuda;             // by its name, where none of its files shows it
 };
 
 // A RECORD that cannot be used.
@@ -40,7 +41,8 @@ typedef struct FileIndex {
     LIST(Holding *) holdings;
     Map by_name, by_path, by_package;
     Components components;
-    Map by_module; // components, once they are found
+    Map by_module;     // components, once they are found
+    Map known_by_name; // those of them that have a recipe
     LIST(BadList) bad_lists;
 } FileIndex;
 
@@ -49,6 +51,8 @@ FileIndex *file_index(Survey *survey);
 // The file of that name that `needer` would be meant to get, or NULL.
 CompiledFile *file_named(Survey *survey, const Holding *needer, const char *name);
 CompiledFile *file_inspect(Survey *survey, CompiledFile *file);
+// By its name: Python's modules do not start with "lib", and no DLL is one.
+bool file_is_module(const CompiledFile *file);
 // "_C" for _C.abi3.so, and "libfoo" for libfoo.so.2.
 const char *file_stem(Arena *arena, const char *path);
 // A name without the hash that auditwheel or delvewheel has put in it.

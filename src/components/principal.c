@@ -88,6 +88,7 @@ static bool outranks(const Candidate *a, const Candidate *b) {
                                a->has_kernels - b->has_kernels,
                                a->uses_gpu - b->uses_gpu,
                                (int)a->mention - (int)b->mention,
+                               file_is_module(a->file) - file_is_module(b->file),
                                b->depth - a->depth};
     for (size_t i = 0; i < COUNT_OF(differences); i++) {
         if (differences[i])
@@ -161,6 +162,15 @@ Roles component_roles(Survey *survey, const Component *component) {
     return roles;
 }
 
+static bool has_lost(const Survey *survey, const Package *package, const char *path) {
+    PackageFiles files = package_files(survey->source, package, path_name(path));
+    EACH (file, files) {
+        if (str_equal(file->path, path))
+            return file->size != source_info(survey->source, path).size;
+    }
+    return false;
+}
+
 const Package *component_overwriter(Survey *survey, const Component *component) {
     const char *start = path_join(survey->arena, component->folder, "__init__.py");
     EACH (holding, component->holdings) {
@@ -177,7 +187,7 @@ const Package *component_overwriter(Survey *survey, const Component *component) 
         if ((*other)->files.count && !(*other)->component && package &&
             strings_contain((*other)->tops, module) && component->packages.count &&
             package_wrote(survey->source, package, start) &&
-            !package_wrote(survey->source, component->packages.items[0], start))
+            has_lost(survey, component->packages.items[0], start))
             return package;
     }
     return NULL;

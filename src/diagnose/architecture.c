@@ -145,6 +145,15 @@ static bool check_gpu_faults(const Facts *facts, Findings *findings) {
     return serious;
 }
 
+static bool has_special_code(const Trace *trace, Gpus gpus) {
+    EACH (gpu, gpus) {
+        const GpuTarget *target = code_for(&(GpuCode){trace->code.special}, gpu->sm);
+        if (!target || target->ptx)
+            return false;
+    }
+    return true;
+}
+
 static bool check_own_code(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
     const Trace *trace = facts->trace;
@@ -168,6 +177,8 @@ static bool check_own_code(const Facts *facts, Findings *findings) {
         return false;
     Finding *finding = report_gpus(facts, findings, unfit, MSG_NO_CODE, trace->title);
     finding_evidence(arena, finding, targets_of(facts));
+    if (trace->any_code_may_serve && has_special_code(trace, unfit) && finding_doubt(finding))
+        finding_evidence(arena, finding, text_of(MSG_SOME_KERNELS_RUN));
     bool too_old = true;
     EACH (target, trace->code.targets)
         too_old &= target->sm > unfit.items[0].sm;

@@ -125,13 +125,21 @@ static const char *linked_name(Replay *replay, Objects objects, const char *stem
     return NULL;
 }
 
-static Object *with_most_kernels(Objects objects) {
+// Of its own package, where any of those has kernels.
+static Object *with_most_kernels(const Replay *replay, Objects objects) {
+    Arena *arena = replay->arena;
     Object *best = NULL;
     uint64_t most = 0;
+    bool best_is_own = false;
     EACH (object, objects) {
         const Binary *binary = (*object)->binary;
+        const CompiledFile *file =
+            map_get(&file_index(replay->survey)->by_path, path_normalize(arena, (*object)->path));
+        bool own = object == objects.items ||
+                   (file && file->holding && file->holding->component == replay->trace->component);
         uint64_t size = fatbin_without_link_stub(&binary->file, binary_gpu_code(binary)).size;
-        if (size > most) {
+        if (size && (own == best_is_own ? size > most : own)) {
+            best_is_own = own;
             best = *object;
             most = size;
         }
@@ -141,7 +149,7 @@ static Object *with_most_kernels(Objects objects) {
 
 static void read_cuda(Replay *replay, Objects objects) {
     Trace *trace = replay->trace;
-    const Object *kernels = with_most_kernels(objects);
+    const Object *kernels = with_most_kernels(replay, objects);
     if (kernels)
         replay_gpu_code(replay, kernels->path);
     EACH (object, objects) {
@@ -152,6 +160,7 @@ static void read_cuda(Replay *replay, Objects objects) {
         }
     }
     replay_infer_cuda_from_code(replay, kernels);
+    trace->any_code_may_serve = true;
 }
 
 bool default_load_entry(Replay *replay, const char *path, Effect effect) {
@@ -232,6 +241,16 @@ static void try_optional(Replay *replay, const CompiledFile *file, bool named) {
         replay_forget_faulty(replay, mark);
 }
 
+// Whatever uses the package has imported those, even where its own start does not.
+static void import_required_frameworks(Replay *replay) {
+    EACH (wanted, replay->trace->declared) {
+        const Holding *holding = map_get(&replay->survey->files->by_package, wanted->name);
+        if (!wanted->optional && holding && holding->component &&
+            holding->component->recipe->lends_libraries)
+            replay_import_base(replay, holding->component, TIE_OPTIONAL);
+    }
+}
+
 static bool says_cpu(Replay *replay) {
     const char *stated =
         python_string_in(replay->arena, replay_read(replay, "version.py"), "__version__");
@@ -242,6 +261,7 @@ bool default_import(Replay *replay) {
     Trace *trace = replay->trace;
     if (!default_import_modules(replay))
         return false;
+    import_required_frameworks(replay);
     Roles roles = component_roles(replay->survey, trace->component);
     const CompiledFile *chosen = choose_alternative(replay, roles.principal);
     if (!chosen || says_cpu(replay))
@@ -263,7 +283,7 @@ static void use_entry(Replay *replay, Verdict without_gpu) {
     if (!trace->entry)
         return;
     Objects objects = own_objects(replay, trace->entry);
-    Object *kernels = with_most_kernels(objects);
+    Object *kernels = with_most_kernels(replay, objects);
     // What only links another component leaves the GPU to that one.
     if (!kernels && !linked_name(replay, objects, NULL) && trace_has_linked_base(trace))
         return;

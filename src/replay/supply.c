@@ -13,13 +13,15 @@ typedef LIST(const Holding *) Suppliers;
 
 typedef struct {
     Replay *replay;
-    Holding *holding;      // of the file that is wanted; may be NULL
+    const char *path;      // of the file that is wanted
+    Holding *holding;      // may be NULL
     const Effect *failure; // what a failure does; NULL where it is not to be recorded
     Suppliers suppliers;
     Map tried;
 } Supply;
 
-// Its own packages, then all that they require. A component with a recipe loads its own libraries.
+// Its own packages and those that share its top folder, then all that they require. A framework
+// loads its own libraries.
 static Suppliers suppliers_of(Supply *supply) {
     Survey *survey = supply->replay->survey;
     Suppliers *suppliers = &supply->suppliers;
@@ -30,6 +32,14 @@ static Suppliers suppliers_of(Supply *supply) {
     PUSH(survey->arena, *suppliers, supply->holding);
     for (size_t i = 0; own && i < own->holdings.count; i++)
         PUSH(survey->arena, *suppliers, own->holdings.items[i]);
+    const char *site = supply->holding->site;
+    const char *top = path_within(supply->path, site)
+                          ? str_until(survey->arena, supply->path + strlen(site) + 1, "/")
+                          : NULL;
+    EACH (other, survey->files->holdings) {
+        if (!str_equal(top, "nvidia") && strings_contain((*other)->tops, top))
+            PUSH(survey->arena, *suppliers, *other);
+    }
     for (size_t i = 0; i < suppliers->count; i++) {
         PackageRequirements requirements =
             package_requirements(survey->source, suppliers->items[i]->package);
@@ -142,7 +152,7 @@ static const Load *open_as_meant(Replay *replay, const char *path, const Effect 
     CompiledFile *file = map_get(&file_index(replay->survey)->by_path, path);
     file = file ? file : arena_copy(replay->arena, &(CompiledFile){path}, sizeof *file);
     import_linked_bases(replay, file);
-    return open_supplied(&(Supply){replay, file->holding, failure}, path, 0);
+    return open_supplied(&(Supply){replay, path, file->holding, failure}, path, 0);
 }
 
 Object *supply_require(Replay *replay, const char *path, Effect effect) {

@@ -69,7 +69,6 @@ typedef struct {
 
 typedef struct Trace {
     const Component *component; // NULL for `why`
-    bool usable;                // its import got far enough for it to ask for the GPU
     const char *provider;
     const char *title; // "onnxruntime 1.22.0"
     const char *version, *folder;
@@ -79,6 +78,7 @@ typedef struct Trace {
     Strings pins;           // what its package requires at exactly one version, as "name==1.2"
     PackageRequirements declared;
     LIST(Base) bases;
+    bool usable; // its import got far enough for it to ask for the GPU
     bool from_conda;
     bool refuses_other_cuda; // than its base's
     bool is_plug_in;         // its GPU code is a side line of a package that works without it
@@ -99,7 +99,8 @@ typedef struct Trace {
     bool compiles_kernels;   // with NVRTC, which need not be of its own CUDA
 
     bool reaches_driver;
-    bool skips_older_gpus; // it acts as if a GPU older than its code were not there
+    bool any_code_may_serve; // nothing says which of its kernels are the ordinary ones
+    bool skips_older_gpus;   // it acts as if a GPU older than its code were not there
     UsedLibrary driver;
     Effect without_driver; // there is no libcuda
     Effect without_gpu;    // libcuda loads, but gives no GPU

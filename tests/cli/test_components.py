@@ -6,6 +6,7 @@ import pytest
 from support import nvidia
 from support.add_on import install, kernels
 from support.elf import Elf, Export
+from support.elf_data import fatbin, with_section
 from support.environment import EXTENSION, Environment
 from support.host import SYSTEM_LIBRARIES
 from support.tree import below
@@ -223,3 +224,34 @@ def test_a_damaged_binary_is_named_and_the_rest_still_judged(environment, conten
 def test_a_gate_does_not_pass_on_an_empty_target(environment):
     result = environment.check("--gpu", "T4")
     assert result.status == 2 and "nothing to check in /env" in result.json["error"]
+
+
+def test_a_package_that_opens_the_driver_itself_is_known_by_its_name(environment):
+    files = below("pool", {"__init__.py": IMPORTS, "_core.so": Elf(needed=["liba.so"]).to_bytes()})
+    install(environment, "pool-cu12", "1.0", files)
+    assert environment.check().outcome == (1, "fails", ["library-missing"])
+
+
+def test_a_wheel_of_libraries_is_judged_through_what_links_it(environment):
+    install(environment, "state-cu12", "1", {"state/lib/libstate.so.1": kernels((), targets="sm_90")})
+    add(environment, {"_core.so": kernels(("libstate.so.1",), rpath="$ORIGIN/../state/lib")})
+    assert environment.check().outcome == (0, "gpu", [])
+
+
+def test_a_plug_in_gets_the_libraries_of_the_package_that_it_extends(environment):
+    core = Elf(soname="libcore.so").to_bytes()
+    install(environment, "sim", "1", {"sim/__init__.py": "#", "sim/lib/libcore.so": core})
+    install(environment, "sim-gpu", "1", {"sim/lib/plugins/libgpu.so": kernels(("libcore.so",))})
+    assert environment.check().outcome == (0, "gpu", [])
+
+
+def test_a_module_outranks_a_larger_library_for_other_programs(environment):
+    add(environment, {"ops.so": STATIC, "libfor_compilers.so": BROKEN + bytes(9000)}, code="#")
+    assert environment.check().outcome == (0, "gpu", [])
+
+
+def test_code_for_the_gpu_in_only_a_few_kernels_decides_nothing(environment):
+    code = fatbin("sm_70") * 3 + fatbin("sm_90")
+    add(environment, {"_core.so": with_section(PLAIN, ".nv_fatbin", code)})
+    verdicts = [environment.check("--gpu", gpu).verdict for gpu in ("V100", "H100", "A100")]
+    assert verdicts == ["gpu", "unknown", "fails"]

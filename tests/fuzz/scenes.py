@@ -10,7 +10,7 @@ import test_jax
 import test_tensorflow
 import test_torch
 from replay.system import LDCONFIG
-from support import cupy, nvidia, onnxruntime, torch, windows
+from support import add_on, cupy, nvidia, onnxruntime, torch, windows
 from support.arm import Jetson
 from support.elf import Elf, Export, Import, Need
 from support.environment import EXTENSION, Environment
@@ -107,9 +107,27 @@ def jetson(host: Host) -> None:
     environment.install_cudnn_wheel()
 
 
+def add_ons(host: Host) -> None:
+    """Packages without a recipe: one for another torch, and an editable one."""
+    environment = Environment(host)
+    add_on.install_torch(environment)
+    files = {
+        "__init__.py": "import torch, ctypes\nfrom .ops import (a, b as c)\nload('_C')\n",
+        "ops.py": "try:\n\tfrom . import _more\nexcept E: pass\ndef f():\n  import ops._C\n",
+        "_C.so": add_on.extension(add_on.LATER_TORCH_SYMBOL, needed=["libown.so"]),
+        "_more.abi3.so": add_on.kernels(),
+        "lib/libown.so": Elf(soname="libown.so").to_bytes(),
+    }
+    add_on.install(environment, "ops", "1.0", below("ops", files), "torch (==2.9.1); a == 'b'")
+    finder = "\nMAPPING = {'edited': '/src/edited'}\n"
+    host.add(environment.site, {"e.pth": "import __editable___e", "__editable___e.py": finder})
+    host.add("/src/edited", {"__init__.py": "from . import _k", "_k.so": add_on.kernels()})
+
+
 # Each with the target to check.
 MACHINES = {
     "ort": (ort, "/env --verbose"),
+    "add-ons": (add_ons, "/env"),
     "conda": (conda, "/env"),
     "tensorrt": (tensorrt, "/pyenv/shims/python3"),
     "native": (native, "/app/app"),
