@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ORDER = """
-    base text os source binary loader catalog packages machine python target inventory components
-    finding replay recipes program diagnose check explain repair observe ortbuild share report cli
+    base text os source binary loader catalog packages machine python managers target inventory
+    components finding replay recipes program diagnose check explain repair observe ortbuild share
+    report cli
 """.split()  # noqa: SIM905
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

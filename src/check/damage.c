@@ -11,15 +11,8 @@ static void report_list(const Survey *survey, const BadList *list, Findings *fin
     finding_subject(arena, finding, list->package->name);
     finding_subject(arena, finding, list->path);
     finding_evidence(arena, finding, text_of(MSG_RECORD_DAMAGED_EVIDENCE));
-    Strings words = str_words(arena, "--ignore-installed --no-deps", " ");
-    const Package *package = list->package;
-    PUSH(arena, words,
-         package->version ? str_format(arena, "%s==%s", package->name, package->version)
-                          : package->name);
     finding_fix(arena, finding, text_of(MSG_FIX_RECORD),
-                survey->python->kind == PYTHON_UV
-                    ? command_reinstall(arena, survey->python, package)
-                    : command_pip_install(arena, survey->python, words));
+                command_overwrite(arena, survey->python, list->package));
 }
 
 static bool is_reported(Findings findings, const char *name) {

@@ -4,46 +4,41 @@
 #include "base/quote.h"
 #include "base/shell.h"
 #include "base/variables.h"
+#include "managers/manager.h"
 
-static const char *pip(Arena *arena, const Python *python, const char *verb, Strings arguments) {
-    const char *rest = quote_words(arena, arguments);
-    // pip refuses to touch such a Python otherwise, even for a package that pip put there.
-    if (python->externally_managed)
-        rest = str_format(arena, "--break-system-packages %s", rest);
-    if (python->kind == PYTHON_UV)
-        return str_format(arena, "uv pip %s --python %s %s", verb,
-                          quote_shell(arena, python->interpreter), rest);
-    // Without -s, pip would take the user's own packages for an embedded Python's.
-    return str_format(arena, "%s%s -m pip %s%s %s", quote_program(arena, python->interpreter),
-                      python->kind == PYTHON_EMBEDDED ? " -s" : "", verb,
-                      str_equal(verb, "uninstall") ? " -y" : "", rest);
+static const char *command(Arena *arena, const Python *python, bool conda, ManagerVerb verb,
+                           Strings arguments) {
+    return manager_to_print(python, conda)->command(arena, python, verb, arguments);
 }
 
 const char *command_pip_install(Arena *arena, const Python *python, Strings arguments) {
-    return pip(arena, python, "install", arguments);
+    return command(arena, python, false, VERB_INSTALL, arguments);
 }
 
 const char *command_pip_uninstall(Arena *arena, const Python *python, Strings names) {
-    return pip(arena, python, "uninstall", names);
+    return command(arena, python, false, VERB_UNINSTALL, names);
 }
 
 const char *command_conda_install(Arena *arena, const Python *python, Strings arguments) {
-    return str_format(arena, "%s install -p %s -c conda-forge %s", python->conda_tool,
-                      quote_shell(arena, python->prefix), quote_words(arena, arguments));
+    return command(arena, python, true, VERB_INSTALL, arguments);
+}
+
+static Strings same_release(Arena *arena, const Package *package) {
+    return strings_of(arena, package->version
+                                 ? str_format(arena, "%s==%s", package->name, package->version)
+                                 : package->name);
 }
 
 const char *command_reinstall(Arena *arena, const Python *python, const Package *package) {
     if (package->manager == MANAGER_DPKG)
         return str_format(arena, "sudo apt-get install --reinstall -- %s",
                           quote_shell(arena, package->name));
-    bool conda = package->manager == MANAGER_CONDA;
-    Strings words =
-        str_words(arena, conda ? "--force-reinstall" : "--force-reinstall --no-deps", " ");
-    PUSH(arena, words,
-         package->version ? str_format(arena, "%s==%s", package->name, package->version)
-                          : package->name);
-    return conda ? command_conda_install(arena, python, words)
-                 : command_pip_install(arena, python, words);
+    return command(arena, python, package->manager == MANAGER_CONDA, VERB_REINSTALL,
+                   same_release(arena, package));
+}
+
+const char *command_overwrite(Arena *arena, const Python *python, const Package *package) {
+    return command(arena, python, false, VERB_OVERWRITE, same_release(arena, package));
 }
 
 static bool belongs_to_root(const char *path) {
@@ -92,11 +87,9 @@ void finding_fix_packages(Arena *arena, Finding *finding, const char *advice, co
 
 void finding_fix_keep_one(Arena *arena, Finding *finding, const char *advice, const Python *python,
                           const Package *kept) {
-    const char *spec =
-        kept->version ? str_format(arena, "%s==%s", kept->name, kept->version) : kept->name;
     finding_fix_packages(arena, finding, advice, python,
                          (PackageChange){.remove = finding->subjects,
-                                         .specs = strings_of(arena, spec),
+                                         .specs = same_release(arena, kept),
                                          .alone = true});
 }
 
@@ -106,8 +99,15 @@ void finding_fix_reinstall(Arena *arena, Finding *finding, const char *advice, c
     if (package->manager == MANAGER_DPKG || !package->version)
         return;
     PackageChange change = {package->manager == MANAGER_CONDA, .alone = true};
-    change.specs = strings_of(arena, str_format(arena, "%s==%s", package->name, package->version));
+    change.specs = same_release(arena, package);
     finding->fix.packages = arena_copy(arena, &change, sizeof change);
+}
+
+void finding_fix_in_project(const Source *source, Finding *finding, const Python *python,
+                            PackageChange change) {
+    Instructions steps = manager_edit_project(source, python, change);
+    EACH (step, steps)
+        finding_fix(source->arena, finding, step->advice, step->command);
 }
 
 const char *command_prepend_path(Arena *arena, Strings folders) {

@@ -11,6 +11,8 @@ const char *command_pip_uninstall(Arena *arena, const Python *python, Strings na
 const char *command_conda_install(Arena *arena, const Python *python, Strings arguments);
 // Installs a package's files again, at the same version, through the manager that owns it.
 const char *command_reinstall(Arena *arena, const Python *python, const Package *package);
+// The same for a wheel whose list of files is damaged.
+const char *command_overwrite(Arena *arena, const Python *python, const Package *package);
 const char *command_for_change(Arena *arena, const Python *python, const PackageChange *change);
 // Each adds the command to the fix, and the same as data.
 void finding_fix_reinstall(Arena *arena, Finding *finding, const char *advice, const Python *python,
@@ -20,6 +22,9 @@ void finding_fix_packages(Arena *arena, Finding *finding, const char *advice, co
 // For packages that share their files: removes the finding's subjects, and installs `kept` again.
 void finding_fix_keep_one(Arena *arena, Finding *finding, const char *advice, const Python *python,
                           const Package *kept);
+// Adds the edits and commands that record the change in the environment's project.
+void finding_fix_in_project(const Source *source, Finding *finding, const Python *python,
+                            PackageChange change);
 // Puts the folders at the front of PATH.
 const char *command_prepend_path(Arena *arena, Strings folders);
 const char *command_ongpu_fix(Arena *arena, const Python *python);

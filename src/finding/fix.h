@@ -3,17 +3,7 @@
 #define ONGPU_FINDING_FIX_H
 
 #include "inventory/library.h"
-
-typedef struct {
-    bool conda;
-    Strings remove;     // names
-    Strings specs;      // "nvidia-cudnn-cu12==9.*"; the first is the one that the rest go with
-    bool alone;         // without what they require, and also where they count as installed
-    const char *folder; // for pip: somewhere else than site-packages, or NULL
-    Strings off_path;   // the libraries that it will add where the loader does not look
-    bool zlib;          // it supplies zlibwapi.dll, which no package manager has for every Python
-    const char *zlib_source; // a DLL to copy for that; NULL for the pinned package
-} PackageChange;
+#include "managers/change.h"
 
 typedef struct {
     const char *text;

@@ -68,6 +68,17 @@ const PackageRequirement *requirement_named(PackageRequirements requirements, co
     return NULL;
 }
 
+bool package_is_required(const Source *source, Packages packages, const char *name) {
+    EACH (package, packages) {
+        // The project itself is installed from its folder.
+        if (requirement_named(package_requirements(source, *package), name) &&
+            !source_exists(source,
+                           path_join(source->arena, (*package)->metadata, "direct_url.json")))
+            return true;
+    }
+    return false;
+}
+
 Strings requirements_pinned(Arena *arena, PackageRequirements requirements) {
     Strings pins = {0};
     EACH (requirement, requirements) {

@@ -17,6 +17,8 @@ typedef LIST(PackageRequirement) PackageRequirements;
 PackageRequirements package_requirements(const Source *source, const Package *package);
 // The first that belongs to no extra, or NULL.
 const PackageRequirement *requirement_named(PackageRequirements requirements, const char *name);
+// Whether one of `packages` that came from an index has such a requirement.
+bool package_is_required(const Source *source, Packages packages, const char *name);
 // Those for exactly one version, as "name==1.2".
 Strings requirements_pinned(Arena *arena, PackageRequirements requirements);
 

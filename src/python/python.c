@@ -84,31 +84,6 @@ static const char *find_folder_name(const Source *source, const char *real, cons
     return newest_folder_name(source, prefix);
 }
 
-static const char *find_conda_tool(const Source *source, const char *prefix) {
-    const char *history =
-        source_read_text(source, path_join(source->arena, prefix, "conda-meta/history"));
-    const char *command = str_until(source->arena, str_after(history, "# cmd: "), " \n");
-    const char *tool =
-        command
-            ? str_until(source->arena, path_name(path_from_windows(source->arena, command)), ".")
-            : NULL;
-    return str_equal(tool, "micromamba") || str_equal(tool, "mamba") ? tool : "conda";
-}
-
-static const char *find_project_tool(const Source *source, const char *prefix) {
-    const char *project = path_parent(source->arena, prefix);
-    if (str_contains(prefix, "/pypoetry/virtualenvs/") ||
-        str_contains(prefix, "/pypoetry/Cache/virtualenvs/"))
-        return "poetry";
-    if (!str_equal(path_name(prefix), ".venv") ||
-        !source_exists(source, path_join(source->arena, project, "pyproject.toml")))
-        return NULL;
-    if (source_exists(source, path_join(source->arena, project, "uv.lock")))
-        return "uv";
-    return source_exists(source, path_join(source->arena, project, "poetry.lock")) ? "poetry"
-                                                                                   : NULL;
-}
-
 static PythonKind kind_of(const Source *source, const Python *python, const char *settings) {
     const char *prefix = python->prefix;
     if (settings)
@@ -150,11 +125,8 @@ Python *python_describe(const Source *source, Strings variables, const char *int
     if (!(windows ? windows_python_locate : locate)(source, variables, settings, python))
         return NULL;
     python->kind = kind_of(source, python, settings);
-    if (python->kind == PYTHON_CONDA) {
+    if (python->kind == PYTHON_CONDA)
         python->conda_packages = packages_of_conda(source, python->prefix);
-        python->conda_tool = find_conda_tool(source, python->prefix);
-    }
-    python->manifest = settings ? find_project_tool(source, python->prefix) : NULL;
     python->externally_managed =
         !settings && python->standard_library &&
         source_exists(source, path_join(arena, python->standard_library, "EXTERNALLY-MANAGED"));

@@ -44,13 +44,17 @@ typedef struct {
     Packages packages;          // in the order of the search path
     LIST(EditableModule) editable;
     Packages conda_packages;
-    const char *conda_tool; // the program that made a conda environment
     bool externally_managed;
-    // The tool whose next sync would take back a package change: "uv", "poetry" or NULL.
-    const char *manifest;
     LIST(StartupHook) hooks;
     ImportHooks import_hooks; // ongpu's own, which it does model
     LIST(UnreadablePath) unreadable;
+
+    // These come from managers_describe.
+    const char *manifest;   // the project's tool, whose next sync would take a change back; or NULL
+    const char *project;    // that project's folder, where it is known
+    const char *conda_tool; // the program that made a conda environment
+    Strings conda_channels; // as configured
+    Strings pip_options;    // that a pasted `pip install` needs here
 
     bool windows;
     const char *process_image; // the program that really runs, or "" where it is out of reach

@@ -5,6 +5,7 @@
 #include "catalog/dll_names.h"
 #include "machine/places.h"
 #include "machine/shims.h"
+#include "managers/manager.h"
 #include "python/launcher.h"
 #include "python/windows_python.h"
 #include "target/native_folder.h"
@@ -64,7 +65,11 @@ static const char *interpreter_in(const Source *source, const char *folder) {
     return NULL;
 }
 
-static const char *project_environment(const Source *source, const char *folder) {
+static const char *project_environment(const Source *source, Strings variables,
+                                       const char *folder) {
+    const char *of_uv = uv_project_environment(source, variables, folder);
+    if (of_uv && interpreter_in(source, of_uv))
+        return of_uv;
     Strings names = str_words(source->arena, PROJECT_ENVIRONMENTS, " ");
     EACH (name, names) {
         const char *path = path_join(source->arena, folder, *name);
@@ -95,9 +100,11 @@ static Target from_interpreter(BinaryStore *store, Strings variables, Target tar
         return failure(SAY(source->arena, MSG_INTERPRETER_GONE, target.program, link));
     if (kind != FILE_REGULAR)
         return failure(SAY(source->arena, MSG_CANNOT_READ, target.program, file_problem(kind)));
-    target.python = python_describe(source, variables, target.program);
-    if (!target.python)
+    Python *python = python_describe(source, variables, target.program);
+    if (!python)
         return failure(SAY(source->arena, MSG_NO_PYTHON_INSTALLATION, target.program));
+    managers_describe(source, variables, python);
+    target.python = python;
     if (!target.path)
         target.path = target.python->kind == PYTHON_SYSTEM ? target.program : target.python->prefix;
     return target;
@@ -107,7 +114,7 @@ static Target from_folder(BinaryStore *store, Strings variables, const char *fol
                           TargetReason reason) {
     const Source *source = store->source;
     const char *project =
-        interpreter_in(source, folder) ? NULL : project_environment(source, folder);
+        interpreter_in(source, folder) ? NULL : project_environment(source, variables, folder);
     Target target = {.path = project ? project : folder, .reason = reason};
     target.program = interpreter_in(source, target.path);
     if (!target.program && (target.program = windows_bundled_interpreter(source, folder)))
@@ -126,7 +133,8 @@ static Target from_folder(BinaryStore *store, Strings variables, const char *fol
 static Target from_named_folder(BinaryStore *store, Strings variables, const char *folder) {
     const Source *source = store->source;
     Target target = from_folder(store, variables, folder, CHOSEN_BY_USER);
-    if (!target.error || interpreter_in(source, folder) || project_environment(source, folder))
+    if (!target.error || interpreter_in(source, folder) ||
+        project_environment(source, variables, folder))
         return target;
     Strings files = native_folder_files(store, folder);
     if (!files.count)
@@ -178,7 +186,7 @@ static Target by_default(BinaryStore *store, Strings variables) {
             return from_folder(store, variables, source_tidy_path(source, active[i]),
                                CHOSEN_ACTIVE);
     }
-    const char *project = project_environment(source, source->cwd);
+    const char *project = project_environment(source, variables, source->cwd);
     if (project)
         return from_folder(store, variables, project, CHOSEN_PROJECT);
     const char *command = windows ? NULL : on_path(source, variables, "python3");
@@ -221,7 +229,7 @@ Strings target_find_environments(const Source *source, Strings variables) {
     Strings folders = {0}, found = {0};
     strings_add(arena, &folders, places_folder(source, variables, "VIRTUAL_ENV", windows));
     strings_add(arena, &folders, places_folder(source, variables, "CONDA_PREFIX", windows));
-    strings_add(arena, &folders, project_environment(source, source->cwd));
+    strings_add(arena, &folders, project_environment(source, variables, source->cwd));
     add_matches(source, places_folder(source, variables, "WORKON_HOME", windows), "*", &folders);
     add_matches(source, places_folder(source, variables, "MAMBA_ROOT_PREFIX", windows), "envs/*",
                 &folders);

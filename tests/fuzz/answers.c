@@ -36,18 +36,18 @@ void fuzz_manager(const Sample *sample) {
     Arena *arena = sample->arena;
     if (sample->arguments.count > 1)
         pose_as(sample->arguments.items[1]);
-    const Python *python = python_describe(
-        sample->source, (Strings){0}, source_absolute(sample->source, sample->arguments.items[0]));
+    Python *python = python_describe(sample->source, (Strings){0},
+                                     source_absolute(sample->source, sample->arguments.items[0]));
     REQUIRE(python);
+    managers_describe(sample->source, (Strings){0}, python);
     FixRequest request = {0};
     Draft draft = {arena,  &request,       *sample->source,
                    python, python->prefix, .before = {NEW(arena, Host)}};
-    PackageChange change = {.specs = strings_of(arena, "numpy>=2"),
+    PackageChange change = {python->kind == PYTHON_CONDA, .specs = strings_of(arena, "numpy>=2"),
                             .alone = sample->bytes.size % 2};
-    Resolution resolution = python->kind == PYTHON_CONDA ? conda_resolve(&draft, change)
-                                                         : pip_resolve(&draft, python, change);
+    Resolution resolution = manager_resolve(&draft, python, change);
     if (!resolution.error && resolution.lacks_requirements)
-        resolution = pip_resolve_requirements(&draft, python, resolution);
+        resolution = manager_complete(&draft, python, resolution);
     touch_text(resolution.error);
     touch_text(strings_join(arena, resolution_specs(arena, &resolution), " "));
 }

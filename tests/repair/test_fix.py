@@ -211,7 +211,7 @@ def test_another_build_in_a_project_is_printed_not_made(tmp_path, index):
     shop.install("onnxruntime")
     before = shop.contents()
     result = shop.fix()
-    assert "poetry add" in result.finding("manifest-edit", notes=True)["commands"][0]
+    assert "poetry add" in result.finding("manifest-edit", notes=True)["commands"][-1]
     assert (result.status, shop.contents()) == (1, before)
 
 

@@ -3,7 +3,7 @@
 
 #include "observe/digit/network.h"
 #include "ortbuild/deps.h"
-#include "repair/managers/managers.h"
+#include "packages/requirements.h"
 
 TEST(a_blank_clause_asks_for_nothing) {
     assert_true(spec_accepts(arena, "numpy>=1.21, ", "1.26.4"));

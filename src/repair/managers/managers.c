@@ -1,27 +1,81 @@
 #include "repair/managers/managers.h"
 
-#include "base/path.h"
+#include "catalog/releases.h"
+#include "repair/managers/dependents.h"
+#include "repair/managers/staging.h"
+#include "repair/managers/zlib.h"
 
-Strings resolution_specs(Arena *arena, const Resolution *resolution) {
-    Strings specs = {0};
-    EACH (package, resolution->added)
-        PUSH(arena, specs, package->spec);
-    return specs;
+static ManagerJob job_of(const Draft *draft, const Python *planned) {
+    const Host *host = draft->before.host;
+    const Dialogue *dialogue = draft->request->dialogue;
+    ManagerJob job = {draft->arena,
+                      &draft->disk,
+                      system_variables(draft->arena),
+                      draft->python,
+                      planned,
+                      .offline = draft->request->offline,
+                      .show_progress = dialogue && dialogue->interactive};
+    if (host->assumed || !host->driver)
+        job.cuda = host->cuda.count ? host->cuda : newest_cuda_of(NEWEST_CUDA);
+    return job;
 }
 
-const char *manager_failure(Arena *arena, const char *program, SubprocessResult result) {
-    enum { LAST_LINES = 3 };
-    Strings lines = str_words(arena, *result.errors ? result.errors : result.output, "\r\n"),
-            last = {0};
-    for (size_t i = lines.count > LAST_LINES ? lines.count - LAST_LINES : 0; i < lines.count; i++)
-        PUSH(arena, last, str_trim(arena, lines.items[i]));
-    return SAY(arena, last.count ? MSG_MANAGER_FAILED_SAYING : MSG_MANAGER_FAILED,
-               path_name(program), str_number(arena, result.status),
-               strings_join(arena, last, " "));
+typedef Resolution Resolver(const ManagerJob *job, PackageChange change);
+
+// Narrows the change until every package that stays still has what it requires.
+static Resolution resolve_without_clash(const Draft *draft, const ManagerJob *job,
+                                        PackageChange change, Resolver *resolve) {
+    enum { MOST_CLASHES = 8 };
+    Arena *arena = draft->arena;
+    Resolution resolution = resolve(job, change);
+    for (int round = 0; !resolution.error; round++) {
+        Clash clash = dependents_clash(draft, job->planned, &resolution);
+        if (!clash.dependent)
+            break;
+        change = dependents_respect(arena, change, clash);
+        resolution = resolve(job, change);
+        if (resolution.error ? resolution.failure != FAILURE_UNREACHABLE : round == MOST_CLASHES) {
+            resolution.error = SAY(arena, MSG_WOULD_BREAK_PACKAGE,
+                                   package_title(arena, clash.dependent), clash.name, clash.range);
+            resolution.failure = FAILURE_NO_RELEASE;
+        }
+    }
+    return resolution;
 }
 
-void words_add(Arena *arena, Strings *words, const char *more) {
-    Strings each = str_words(arena, more, " ");
-    EACH (word, each)
-        PUSH(arena, *words, *word);
+Resolution manager_resolve(const Draft *draft, const Python *python, PackageChange change) {
+    if (change.zlib)
+        return zlib_resolve(draft, change);
+    ManagerJob job = job_of(draft, python);
+    const PackageManager *manager = manager_to_run(&job, &change);
+    // One that links solves for the whole environment.
+    return manager->links ? manager->resolve(&job, change)
+                          : resolve_without_clash(draft, &job, change, manager->resolve);
+}
+
+Resolution manager_complete(const Draft *draft, const Python *python, Resolution named) {
+    ManagerJob job = job_of(draft, python);
+    return resolve_without_clash(draft, &job, named.change,
+                                 manager_to_run(&job, &named.change)->complete);
+}
+
+const char *manager_stage(Draft *draft, const Python *python, const Resolution *resolution) {
+    if (resolution->change.zlib)
+        return zlib_stage(draft, resolution);
+    ManagerJob job = job_of(draft, python);
+    const PackageManager *manager = manager_to_run(&job, &resolution->change);
+    if (manager->links && draft->change.command.words.count)
+        return text_of(MSG_CONDA_TWICE);
+    Staged staged = manager->stage(&job, resolution, draft_scratch_path(draft));
+    if (staged.error)
+        return staged.error;
+    if (!manager->links)
+        return staging_move(draft, python, resolution, staged.folder);
+    staging_preview(draft, resolution, &staged);
+    return NULL;
+}
+
+Strings manager_script(const Draft *draft, const Resolution *resolution, const char *folder) {
+    ManagerJob job = job_of(draft, draft->python);
+    return manager_to_run(&job, &resolution->change)->script(&job, resolution, folder);
 }

@@ -1,10 +1,10 @@
-// Supplies zlibwapi.dll: a copy of a zlib on this disk, or the one in a pinned package.
+#include "repair/managers/zlib.h"
+
 #include "base/path.h"
 #include "base/variables.h"
 #include "os/disk.h"
 #include "os/output.h"
 #include "repair/managers/download.h"
-#include "repair/managers/managers.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,6 +1,6 @@
 #include "repair/plan/fix.h"
 
-#include "base/quote.h"
+#include "finding/commands.h"
 #include "os/interrupt.h"
 #include "recipes/recipes.h"
 #include "repair/plan/needs.h"
@@ -46,6 +46,7 @@ static PlanStep describe(const Draft *draft, const Resolution *resolution, const
     }
     if (sources.count)
         PUSH(arena, step.items, SAY(arena, MSG_AND_BUILD_DOWNLOADS, text_list(arena, sources)));
+    words_extend(arena, &step.items, resolution->notes);
     if (resolution->lacks_requirements)
         PUSH(arena, step.items, text_of(MSG_AND_REQUIREMENTS));
     EACH (name, resolution->dropped)
@@ -62,13 +63,10 @@ static void advise_manifest(Repair *repair, const Need *need, Strings specs, Mes
     const char *tool = repair->draft.python->manifest;
     Finding *finding =
         finding_note(arena, &repair->result.advice, CODE_MANIFEST_EDIT, SAY(arena, message, tool));
-    const char *command = str_format(arena, "%s add %s", tool, quote_words(arena, specs));
-    if (need->change.remove.count) {
-        command = str_format(arena, "%s remove %s; %s", tool,
-                             quote_words(arena, need->change.remove), command);
-        finding_evidence(arena, finding, text_of(MSG_MANIFEST_INDIRECT));
-    }
-    finding_fix(arena, finding, text_of(MSG_FIX_MANIFEST), command);
+    PackageChange change = need->change;
+    change.specs = specs;
+    finding_fix(arena, finding, text_of(MSG_FIX_MANIFEST), NULL);
+    finding_fix_in_project(&repair->draft.disk, finding, repair->draft.python, change);
 }
 
 typedef LIST(Resolution) Resolutions;
@@ -89,7 +87,11 @@ static bool resolve_needs(Repair *repair, const Python *python, Needs needs,
         }
         draft_progress(draft,
                        SAY(arena, MSG_RESOLVING, strings_join(arena, need->change.specs, " ")));
-        Resolution resolution = need_resolve(draft, python, need->change);
+        Resolution resolution = manager_resolve(draft, python, need->change);
+        if (resolution.error && resolution.failure == FAILURE_UNREACHABLE) {
+            repair->result.error = resolution.error;
+            return false;
+        }
         if (resolution.error) {
             repair->objection = resolution.error;
             repair->unresolved = true;
@@ -104,8 +106,8 @@ static bool resolve_needs(Repair *repair, const Python *python, Needs needs,
                             MSG_MANIFEST_ADVISED);
         may_hook |= need->change.off_path.count || need->change.zlib || need->change.remove.count ||
                     (!need->trace && !need->change.alone);
-        Resolution other =
-            need->alternative ? need_resolve(draft, python, *need->alternative) : (Resolution){""};
+        Resolution other = need->alternative ? manager_resolve(draft, python, *need->alternative)
+                                             : (Resolution){""};
         if (!other.error) {
             PlanStep step = describe(draft, &other, "alternative", NULL);
             step.text = text_of(repair->upgrade ? MSG_STEP_OR_KEEP : MSG_STEP_OR_UPGRADE);
@@ -122,7 +124,7 @@ static bool resolve_needs(Repair *repair, const Python *python, Needs needs,
 // Asks again where the requirements turn out to replace a package that the plan did not name.
 static bool complete(Repair *repair, const Python *python, Resolution *resolution) {
     Draft *draft = &repair->draft;
-    Resolution whole = pip_resolve_requirements(draft, python, *resolution);
+    Resolution whole = manager_complete(draft, python, *resolution);
     repair->result.error = whole.error;
     bool surprises = false;
     EACH (name, whole.dropped)
@@ -145,9 +147,7 @@ static bool stage(Repair *repair, Resolutions resolutions) {
                        text_short_list(draft->arena, resolution_specs(draft->arena, resolution))));
         // Ctrl-C ends the manager, and then the gigabytes that it has staged are cleared.
         interrupt_hold();
-        const char *error = resolution->change.zlib    ? zlib_stage(draft, resolution)
-                            : resolution->change.conda ? conda_stage(draft, resolution)
-                                                       : pip_stage(draft, python, resolution);
+        const char *error = manager_stage(draft, python, resolution);
         repair->result.error = interrupt_pending() ? text_of(MSG_INTERRUPTED) : error;
         interrupt_release();
     }

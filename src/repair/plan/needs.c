@@ -112,14 +112,8 @@ Needs needs_of(const Draft *draft, const TargetResult *target, bool upgrade) {
 
 bool need_belongs_in_manifest(const Draft *draft, const Need *need) {
     const PackageChange *change = &need->change;
-    bool same_release = change->alone && !change->remove.count && need->trace;
+    bool same_release = change->alone && !change->conda && !change->remove.count && need->trace;
     return draft->python->manifest && !change->folder && !same_release;
-}
-
-Resolution need_resolve(const Draft *draft, const Python *python, PackageChange change) {
-    if (change.zlib)
-        return zlib_resolve(draft, change);
-    return change.conda ? conda_resolve(draft, change) : pip_resolve(draft, python, change);
 }
 
 static const ComponentResult *result_for(const TargetResult *target, const Component *component) {

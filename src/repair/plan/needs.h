@@ -18,7 +18,6 @@ Needs needs_of(const Draft *draft, const TargetResult *target, bool upgrade);
 const char *needs_of_install(const Draft *draft, const TargetResult *target, Needs *needs);
 // True where the project's next sync would take the change back.
 bool need_belongs_in_manifest(const Draft *draft, const Need *need);
-Resolution need_resolve(const Draft *draft, const Python *python, PackageChange change);
 
 // What the repair would break, or NULL.
 const char *needs_harm(Arena *arena, const TargetResult *before, const TargetResult *after);

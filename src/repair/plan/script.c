@@ -1,7 +1,6 @@
 // A repair as a POSIX shell script, for a Dockerfile or a colleague's copy of the environment.
 #include "base/path.h"
 #include "base/quote.h"
-#include "repair/managers/pip.h"
 #include "repair/plan/needs.h"
 #include "repair/plan/preload.h"
 
@@ -37,29 +36,10 @@ static void write_start(Writer *writer) {
 }
 
 static void write_packages(Writer *writer, const Resolution *resolution) {
-    Draft *draft = &writer->draft;
-    Arena *arena = draft->arena;
-    const PackageChange *change = &resolution->change;
-    const char *specs = quote_words(arena, resolution_specs(arena, resolution));
-    if (change->conda) {
-        add_line(writer,
-                 str_format(arena, "%s install --yes --channel conda-forge --prefix \"$prefix\" %s",
-                            draft->python->conda_tool, specs));
-        return;
-    }
-    bool uv = pip_command(draft, "install").uv;
-    const char *system = draft->python->externally_managed ? " --break-system-packages" : "";
-    const char *pip = uv ? "uv pip" : "\"$PYTHON\" -m pip",
-               *where = uv ? " --python \"$PYTHON\"" : "";
-    if (change->remove.count)
-        add_line(writer, str_format(arena, "%s uninstall%s%s %s", pip, uv ? where : " --yes",
-                                    system, quote_words(arena, change->remove)));
-    const char *options = change->folder              ? str_format(arena, " --upgrade --target %s",
-                                                                   word_for(writer, change->folder))
-                          : resolution->dropped.count ? " --force-reinstall"
-                                                      : "";
-    add_line(writer, str_format(arena, "%s install%s%s --no-deps%s %s", pip, where, system, options,
-                                specs));
+    const char *folder = resolution->change.folder;
+    Strings lines =
+        manager_script(&writer->draft, resolution, folder ? word_for(writer, folder) : NULL);
+    words_extend(writer->draft.arena, &writer->script.lines, lines);
 }
 
 // The wheels' folders are known ahead, and each library finds what it needs by its own RUNPATH.
@@ -84,9 +64,9 @@ static void foresee_hook(Writer *writer, const Need *need) {
 static void write_needs(Writer *writer, const TargetResult *target, Needs needs) {
     Draft *draft = &writer->draft;
     EACH (need, needs) {
-        Resolution resolution = need_resolve(draft, target->target.python, need->change);
+        Resolution resolution = manager_resolve(draft, target->target.python, need->change);
         if (!resolution.error && resolution.lacks_requirements)
-            resolution = pip_resolve_requirements(draft, target->target.python, resolution);
+            resolution = manager_complete(draft, target->target.python, resolution);
         writer->script.error = resolution.error;
         if (resolution.error)
             return;

@@ -1,7 +1,7 @@
-// pip and uv install into a scratch prefix. The environment itself changes only by the journal.
+#include "repair/managers/staging.h"
+
 #include "base/path.h"
 #include "os/disk.h"
-#include "repair/managers/pip.h"
 
 // Distributions put site-packages in one of these below a prefix.
 static const char *const SITE_PATTERNS =
@@ -100,23 +100,8 @@ static const char *drop_package(Draft *draft, const Package *package) {
     return NULL;
 }
 
-const char *pip_stage(Draft *draft, const Python *python, const Resolution *resolution) {
-    Arena *arena = draft->arena;
-    const char *prefix = draft_scratch_path(draft);
-    PipCommand pip = pip_command(draft, "install");
-    // Without --ignore-installed, pip would uninstall the environment's own copy.
-    words_add(arena, &pip.process.words,
-              pip.uv
-                  ? "--no-deps --prefix"
-                  : "--no-deps --ignore-installed --no-compile --no-warn-script-location --prefix");
-    PUSH(arena, pip.process.words, prefix);
-    EACH (package, resolution->added)
-        PUSH(arena, pip.process.words, package->spec);
-    pip.process.show_progress = draft->request->dialogue->interactive;
-    SubprocessResult result =
-        resolution->added.count ? subprocess_run(arena, pip.process) : (SubprocessResult){0};
-    if (result.status)
-        return manager_failure(arena, pip.name, result);
+const char *staging_move(Draft *draft, const Python *python, const Resolution *resolution,
+                         const char *prefix) {
     EACH (package, python->packages) {
         // A copy further along the search path is only shadowed, as pip leaves it.
         bool ours = path_within(draft_real_path(draft, (*package)->metadata), draft->top);
@@ -129,4 +114,48 @@ const char *pip_stage(Draft *draft, const Python *python, const Resolution *reso
             return error;
     }
     return stage_prefix(draft, prefix, resolution->change.folder);
+}
+
+// Adds a package's files, as they lie in the environment, to those that the manager will touch.
+static void touch_package(Draft *draft, const Package *package, bool removed) {
+    Arena *arena = draft->arena;
+    PackageFiles files = package_files(&draft->disk, package, "");
+    PUSH(arena, files, (PackageFile){package->metadata});
+    EACH (file, files) {
+        const char *relative = file->path + strlen(package->folder) + 1;
+        const char *path = draft_real_path(draft, path_join(arena, draft->top, relative));
+        PUSH(arena, draft->change.touched, path);
+        if (removed)
+            map_add(arena, &draft->overlay.removed, path);
+        // Python finds a package by its folder, which goes with its last file.
+        if (removed && str_ends(path, ".dist-info/METADATA"))
+            map_add(arena, &draft->overlay.removed, path_parent(arena, path));
+    }
+}
+
+// The manager puts its own file in the place of such a link, which must then stay.
+static void spare_touched_files(Change *change) {
+    size_t kept = 0;
+    EACH (path, change->removals) {
+        if (!strings_contain(change->touched, *path))
+            change->removals.items[kept++] = *path;
+    }
+    change->removals.count = kept;
+}
+
+void staging_preview(Draft *draft, const Resolution *resolution, const Staged *staged) {
+    Arena *arena = draft->arena;
+    Packages added = packages_of_conda(&draft->disk, staged->folder);
+    EACH (package, added) {
+        if (resolution_adds(resolution, (*package)->name))
+            touch_package(draft, *package, false);
+    }
+    EACH (package, draft->python->conda_packages) {
+        if (strings_contain(resolution->dropped, (*package)->name))
+            touch_package(draft, *package, true);
+    }
+    PUSH(arena, draft->change.touched, path_join(arena, draft->top, staged->log));
+    spare_touched_files(&draft->change);
+    PUSH(arena, draft->overlay.layers, staged->folder);
+    draft->change.command = staged->command;
 }

@@ -1,0 +1,312 @@
+// uv: in its own environments, in place of a pip that cannot plan, and as a project's tool.
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/variables.h"
+#include "managers/wheels.h"
+#include "os/disk.h"
+#include "text/text.h"
+
+#include <stdlib.h>
+
+static const char LOCK[] = "uv.lock";
+
+static bool is_project(const Source *source, const char *folder) {
+    return source_exists(source, path_join(source->arena, folder, "pyproject.toml")) &&
+           source_exists(source, path_join(source->arena, folder, LOCK));
+}
+
+static const char *named_environment(const Source *source, Strings variables) {
+    return path_from_native(source->arena, variable_nonempty(variables, "UV_PROJECT_ENVIRONMENT"));
+}
+
+// The variable is absolute, or starts at the project's root.
+const char *uv_project_environment(const Source *source, Strings variables, const char *folder) {
+    const char *named = named_environment(source, variables);
+    const char *root = named ? folder_holding(source, folder, LOCK) : NULL;
+    return root ? source_tidy_path(source, path_join(source->arena, root, named)) : NULL;
+}
+
+static void describe(const Source *source, Strings variables, Python *python) {
+    const char *named = named_environment(source, variables);
+    const char *parent = path_parent(source->arena, python->prefix), *project = NULL;
+    const char *const starts[] = {parent, source->cwd};
+    for (size_t i = 0; i < COUNT_OF(starts) && !project; i++) {
+        const char *environment = uv_project_environment(source, variables, starts[i]);
+        if (environment && source_same_file(source, environment, python->prefix))
+            project = folder_holding(source, starts[i], LOCK);
+    }
+    if (named && path_is_absolute(named) && source_same_file(source, named, python->prefix))
+        python->manifest = UV.name; // also where its project is out of sight
+    if (!project && str_equal(path_name(python->prefix), ".venv") && is_project(source, parent))
+        project = parent;
+    if (project) {
+        python->manifest = UV.name;
+        python->project = project;
+    }
+}
+
+static const char *command(Arena *arena, const Python *python, ManagerVerb verb,
+                           Strings arguments) {
+    return str_format(
+        arena, "uv pip %s --python %s %s%s", verb == VERB_UNINSTALL ? "uninstall" : "install",
+        quote_shell(arena, python->interpreter),
+        verb == VERB_REINSTALL || verb == VERB_OVERWRITE ? "--force-reinstall --no-deps " : "",
+        wheels_arguments(arena, python, arguments));
+}
+
+// uv reads none of pip's settings, and would go to PyPI. An address may hold a password, so it is
+// passed in a variable.
+static void follow_pip(const ManagerJob *job, Subprocess *uv) {
+    static const struct {
+        const char *option, *variable, *separator;
+        bool names_index;
+    } SETTINGS[] = {
+        {"index-url", "UV_DEFAULT_INDEX", NULL, true},
+        {"extra-index-url", "UV_EXTRA_INDEX_URL", " ", true},
+        {"find-links", "UV_FIND_LINKS", ","},
+        {"trusted-host", "UV_INSECURE_HOST", " "},
+        {"constraint", "UV_CONSTRAINT", " "},
+        {"cert", "SSL_CERT_FILE"},
+        {"client-cert", "SSL_CLIENT_CERT"},
+        {"proxy", "HTTP_PROXY"},
+        {"proxy", "HTTPS_PROXY"},
+    };
+    Arena *arena = job->arena;
+    Strings settings = {0};
+    bool has_index = false;
+    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++) {
+        const char *value = pip_setting(job, SETTINGS[i].option);
+        if (value && SETTINGS[i].separator)
+            value = strings_join(arena, str_words(arena, value, " \t\n"), SETTINGS[i].separator);
+        if (value)
+            PUSH(arena, settings, str_format(arena, "%s=%s", SETTINGS[i].variable, value));
+        has_index |= value && SETTINGS[i].names_index;
+    }
+    if (has_index) { // uv's own would come first, and pip takes the best release of all its indexes
+        words_add(arena, &uv->variables, "UV_INDEX= UV_INDEX_STRATEGY=unsafe-best-match");
+        if (pip_setting(job, "index-url"))
+            words_add(arena, &uv->variables, "UV_NO_CONFIG=1 UV_INDEX_URL= UV_EXTRA_INDEX_URL=");
+    }
+    words_extend(arena, &uv->variables, settings);
+    const char *no_index = pip_setting(job, "no-index");
+    if (no_index &&
+        strings_contain(str_words(arena, "1 y yes t true on", " "), str_lower(arena, no_index)))
+        PUSH(arena, uv->words, "--no-index");
+}
+
+static Subprocess uv_pip(const ManagerJob *job, const char *verb) {
+    Arena *arena = job->arena;
+    const Python *python = job->python;
+    Subprocess uv = {strings_of(arena, manager_program(job, UV.name)), wheels_variables(job)};
+    words_add(arena, &uv.words, str_format(arena, "pip %s --color never --python", verb));
+    PUSH(arena, uv.words, python->interpreter);
+    if (job->offline)
+        PUSH(arena, uv.words, "--offline");
+    bool in_project = str_equal(python->manifest, UV.name);
+    if (in_project && python->project) { // for the indexes that it names
+        PUSH(arena, uv.words, "--project");
+        PUSH(arena, uv.words, python->project);
+    }
+    if (python->kind != PYTHON_UV && !in_project)
+        follow_pip(job, &uv);
+    return uv;
+}
+
+static void note_failure(Arena *arena, SubprocessResult result, Resolution *resolution) {
+    // Older releases wrap their sentences.
+    const char *said = strings_join(arena, str_words(arena, result.errors, " \r\n"), " ");
+    bool unreachable =
+        str_contains(said, "Failed to fetch") || str_contains(said, "error sending request") ||
+        str_contains(said, "could not be queried") || str_contains(said, "returned a 403");
+    resolution->error = manager_failure(arena, UV.name, result);
+    resolution->failure = unreachable                               ? FAILURE_UNREACHABLE
+                          : str_contains(said, "No solution found") ? FAILURE_NO_RELEASE
+                                                                    : FAILURE_OTHER;
+}
+
+static SubprocessResult compile(const ManagerJob *job, Strings specs, const char *format) {
+    Subprocess uv = uv_pip(job, "compile");
+    words_add(job->arena, &uv.words, "- --quiet --no-deps --no-header");
+    words_add(job->arena, &uv.words, format);
+    uv.input = strings_join(job->arena, specs, "\n");
+    return subprocess_run(job->arena, uv);
+}
+
+static void read_lock(const ManagerJob *job, const char *lock, Resolution *resolution) {
+    Arena *arena = job->arena;
+    Strings entries = str_split(arena, str_replace(arena, lock, "[[packages]]", "\f"), "\f");
+    for (size_t i = 1; i < entries.count; i++) {
+        const char *name = str_until(arena, str_after(entries.items[i], "\nname = \""), "\"");
+        const char *version = str_until(arena, str_after(entries.items[i], "\nversion = \""), "\"");
+        const char *wheels = str_after(entries.items[i], "\nwheels = "),
+                   *size = str_after(wheels, "size = ");
+        if (name && version)
+            wheels_pin(
+                job, resolution, name, version,
+                size ? strtoull(size, NULL, 10)
+                     : wheels_size_at(job, str_until(arena, str_after(wheels, "url = \""), "\"")))
+                ->source = !wheels;
+    }
+}
+
+static void read_requirements(const ManagerJob *job, const char *text, Resolution *resolution) {
+    Arena *arena = job->arena;
+    Strings lines = str_words(arena, text, "\r\n");
+    EACH (line, lines) {
+        const char *pin = str_until(arena, *line, " ;#"), *version = str_after(pin, "==");
+        if (version)
+            wheels_pin(job, resolution, spec_name(arena, pin), version + strspn(version, "="), 0);
+    }
+}
+
+// The lock format names each release with its wheels and their sizes. It came with uv 0.6.15.
+static void pick(const ManagerJob *job, Strings specs, Resolution *resolution) {
+    SubprocessResult result = compile(job, specs, "--format pylock.toml");
+    bool old = result.status && str_contains(result.errors, "'--format'");
+    if (old)
+        result = compile(job, specs, "--no-annotate");
+    if (result.status)
+        note_failure(job->arena, result, resolution);
+    else
+        (old ? read_requirements : read_lock)(job, result.output, resolution);
+}
+
+static Strings with_requirements(const ManagerJob *job, Resolution *resolution) {
+    Arena *arena = job->arena;
+    Subprocess uv = uv_pip(job, "install");
+    PUSH(arena, uv.words, "--dry-run");
+    words_extend(arena, &uv.words, resolution->change.specs);
+    // Even a dry run leaves uv's lock file in the environment.
+    const char *lock = path_join(arena, job->python->prefix, ".lock");
+    bool had_lock = source_exists(job->disk, lock);
+    SubprocessResult result = subprocess_run(arena, uv);
+    if (!had_lock)
+        disk_remove_tree(arena, lock);
+    Strings specs = {0};
+    for (const char *text = result.errors; (text = str_after(text, "\n + "));) {
+        const char *line = str_until(arena, text, " \r\n"), *version = str_after(line, "==");
+        PUSH(arena, specs,
+             version ? wheels_exact_spec(arena, resolution->change, spec_name(arena, line), version)
+                     : line);
+    }
+    wheels_add_reinstalled(arena, resolution->change, &specs);
+    if (result.status)
+        note_failure(arena, result, resolution);
+    return specs;
+}
+
+static Resolution resolve(const ManagerJob *job, PackageChange change) {
+    Resolution resolution = wheels_start(job, change);
+    Strings specs = resolution.change.specs;
+    if (specs.count && !change.alone)
+        specs = with_requirements(job, &resolution);
+    if (!resolution.error && specs.count)
+        pick(job, specs, &resolution);
+    return resolution;
+}
+
+static Staged stage(const ManagerJob *job, const Resolution *resolution, const char *scratch) {
+    return wheels_stage(job, UV.name, uv_pip(job, "install"), resolution, scratch);
+}
+
+// Where uv only stands in, any pip can install what it has pinned, and knows its own index.
+static Strings script(const ManagerJob *job, const Resolution *resolution, const char *folder) {
+    if (job->python->kind != PYTHON_UV && python_find_package(job->disk, job->python, "pip"))
+        return PIP.script(job, resolution, folder);
+    return wheels_script(job, resolution, "uv pip install --python \"$PYTHON\"",
+                         "uv pip uninstall --python \"$PYTHON\"", folder);
+}
+
+typedef struct {
+    Strings places; // the options of `uv remove` for each list of the project's that names it
+    bool indirect;
+} Dependency;
+
+// In uv.lock, a list of dependencies is a key, and then a line for each.
+static Dependency find_dependency(const Source *source, const Python *python, const char *name) {
+    Arena *arena = source->arena;
+    const char *lock =
+        python->project ? source_read_text(source, path_join(arena, python->project, LOCK)) : NULL;
+    Dependency found = {0};
+    if (str_empty(lock)) {
+        found.indirect = package_is_required(source, python->packages, name);
+        strings_add(arena, &found.places, found.indirect ? NULL : "");
+        return found;
+    }
+    Strings lines = str_words(arena, lock, "\r\n");
+    const char *entry = str_format(arena, "    { name = \"%s\"", name);
+    const char *table = NULL, *key = NULL, *package = NULL, *member = NULL;
+    EACH (line, lines) {
+        if (**line == '[')
+            table = *line;
+        else if (str_starts(*line, "name = \""))
+            package = str_until(arena, str_after(*line, "\""), "\"");
+        else if (str_starts(*line, "source = "))
+            member =
+                str_ends(*line, " = \".\" }") ? ""
+                : str_contains(*line, "{ editable =") || str_contains(*line, "{ virtual =")
+                    ? str_format(arena, " --package %s", quote_shell(arena, package ? package : ""))
+                    : NULL;
+        else if (str_ends(*line, " = ["))
+            key = quote_shell(arena, str_until(arena, *line, " "));
+        if (!str_starts(*line, entry) || !key)
+            continue;
+        const char *list = str_equal(table, "[[package]]") ? ""
+                           : str_equal(table, "[package.dev-dependencies]")
+                               ? str_format(arena, " --group %s", key)
+                           : str_equal(table, "[package.optional-dependencies]")
+                               ? str_format(arena, " --optional %s", key)
+                               : NULL;
+        if (list && member)
+            strings_add(arena, &found.places, str_format(arena, "%s%s", member, list));
+        found.indirect |= list && !member;
+    }
+    return found;
+}
+
+// Nothing syncs before the last command. The old packages go before it, since a sync would remove
+// them only later, and with them the files that they share with the new ones.
+static Instructions edit_project(const Source *source, const Python *python, PackageChange change) {
+    Arena *arena = source->arena;
+    const char *where =
+        python->project ? str_format(arena, " --project %s", quote_shell(arena, python->project))
+                        : "";
+    Instructions steps = {0}, removals = {0};
+    Strings overrides = {0};
+    const char *place = "";
+    EACH (name, change.remove) {
+        Dependency dependency = find_dependency(source, python, *name);
+        if (dependency.indirect && !specs_name(arena, change.specs, *name))
+            PUSH(arena, overrides, str_format(arena, "\"%s; sys_platform == 'never'\"", *name));
+        EACH (each, dependency.places)
+            PUSH(arena, removals,
+                 (Instruction){NULL, str_format(arena, "uv remove --no-sync %s%s%s",
+                                                quote_shell(arena, *name), *each, where)});
+        if (name == change.remove.items && dependency.places.count && !dependency.indirect)
+            place = dependency.places.items[0];
+    }
+    if (overrides.count)
+        PUSH(arena, steps,
+             (Instruction){SAY(arena, MSG_UV_OVERRIDE, strings_join(arena, overrides, ", "))});
+    EACH (removal, removals)
+        PUSH(arena, steps, *removal);
+    if (change.remove.count)
+        PUSH(arena, steps,
+             (Instruction){NULL, command(arena, python, VERB_UNINSTALL, change.remove)});
+    PUSH(arena, steps,
+         (Instruction){NULL, change.specs.count
+                                 ? str_format(arena, "uv add %s%s%s",
+                                              quote_words(arena, change.specs), place, where)
+                                 : str_format(arena, "uv sync --inexact%s", where)});
+    return steps;
+}
+
+const PackageManager UV = {
+    .name = "uv",
+    .describe = describe,
+    .command = command,
+    .resolve = resolve,
+    .stage = stage,
+    .script = script,
+    .edit_project = edit_project,
+};
