@@ -114,8 +114,9 @@ CASES: dict[str, Callable[[Path], Trial]] = {
 def compare(name: str) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         trial = CASES[name](Path(folder))
+        inherited = {name: value for name, value in os.environ.items() if name != "CC"}
         run = partial(
-            subprocess.run, env=os.environ | trial.variables, capture_output=True, text=True
+            subprocess.run, env=inherited | trial.variables, capture_output=True, text=True
         )
         seen = run(trial.command, timeout=180)
         check = run([ONGPU, "check", "--json", *trial.check])
