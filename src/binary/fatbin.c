@@ -20,6 +20,7 @@ typedef struct {
 typedef LIST(Group) Groups;
 
 typedef struct {
+    const MappedFile *file;
     FileStream stream;
     int reads;
     uint8_t header[ENTRY_HEADER_SIZE];
@@ -28,6 +29,8 @@ typedef struct {
 static Reader read_header(Walk *walk, uint64_t at) {
     if (++walk->reads > MOST_READS)
         return (Reader){.bytes = walk->header};
+    if (walk->file->in_memory)
+        return reader_slice(&walk->file->data, at, sizeof walk->header);
     return file_stream_read(&walk->stream, at, walk->header, sizeof walk->header);
 }
 
@@ -125,11 +128,12 @@ static const Group *ordinary_group(Groups groups) {
 
 GpuCode fatbin_baseline(Arena *arena, const MappedFile *file, FileRange section) {
     GpuCode code = {0};
-    Walk walk = {0};
-    if (!section.size || !file_stream_open(file, &walk.stream))
+    Walk walk = {file};
+    if (!section.size || (!file->in_memory && !file_stream_open(file, &walk.stream)))
         return code;
     Groups groups = read_groups(arena, &walk, section);
-    file_stream_close(&walk.stream);
+    if (!file->in_memory)
+        file_stream_close(&walk.stream);
     const Group *ordinary = ordinary_group(groups);
     EACH (group, groups) {
         // Among a handful of containers, one may be the linker's empty one for its default GPU.

@@ -96,6 +96,8 @@ static void merge_finding(Arena *arena, Findings *merged, Finding *finding, cons
 
 // A package's compiled file is judged inside the environment that it lies in.
 static Survey *survey_of(Session *session, const Target *target) {
+    if (target->app)
+        return session_survey_app(session, target->app, target->program);
     Survey *alone = session_survey(session, target->python, target->program);
     const Binary *binary = target->python ? NULL : store_sound(&session->store, target->program);
     const Python *python =
@@ -258,7 +260,8 @@ CheckResult check_run(Arena *arena, const CheckRequest *request) {
         TargetResult one = check_target(session, request, result.host, target);
         PUSH(arena, result.targets, one);
         EACH (file, target.more_files) {
-            one = check_target(session, request, result.host, (Target){*file, *file});
+            one = check_target(session, request, result.host,
+                               (Target){*file, *file, .app = target.app});
             PUSH(arena, result.targets, one);
         }
     }

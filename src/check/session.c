@@ -2,6 +2,7 @@
 
 #include "base/variables.h"
 #include "python/launcher.h"
+#include "source/inner_files.h"
 #include "text/text.h"
 
 static void enter_root(Session *session, const char *root) {
@@ -36,6 +37,7 @@ Session *session_open(Arena *arena, SessionOptions options) {
     session->source =
         (Source){.arena = arena, .cwd = system_cwd(arena), .overlay = options.overlay};
     session->source.processor = system_processor();
+    session->source.inner_files = arena_copy(arena, &(InnerFiles){arena}, sizeof(InnerFiles));
     session->hooks = options.hooks;
     session->store.source = &session->source;
     session->own_variables = system_variables(arena);
@@ -71,4 +73,11 @@ Survey *session_survey(Session *session, const Python *python, const char *progr
                      .mapped = session->mapped,
                      .planned_hooks = session->hooks};
     return arena_copy(session->arena, &survey, sizeof survey);
+}
+
+Survey *session_survey_app(Session *session, const App *app, const char *entry) {
+    Survey *survey = session_survey(session, app->python, entry);
+    survey->app = app;
+    survey->windows = app->platform.windows;
+    return survey;
 }

@@ -29,5 +29,6 @@ typedef struct {
 Session *session_open(Arena *arena, SessionOptions options);
 // `program` is the interpreter or a native file. With neither, the target is the system itself.
 Survey *session_survey(Session *session, const Python *python, const char *program);
+Survey *session_survey_app(Session *session, const App *app, const char *entry);
 
 #endif

@@ -1,6 +1,7 @@
 #include "check/verdict.h"
 
 #include "base/path.h"
+#include "check/app_findings.h"
 #include "loader/windows.h"
 
 // A Store Python's files cannot be read, nor those of a venv's base on a drive out of reach.
@@ -26,6 +27,8 @@ Process *verdict_start_windows_python(const Survey *survey, LoaderSetup setup) {
 
 static Process *start_program(const Survey *survey) {
     LoaderSetup setup = survey_loader_setup(survey);
+    if (survey->app)
+        return app_start(survey->app, setup);
     if (survey->python && survey->python->windows)
         return verdict_start_windows_python(survey, setup);
     const Binary *binary = survey->program ? store_sound(survey->store, survey->program) : NULL;
@@ -62,7 +65,8 @@ Program trial_program_for(const Trial *trial, const CheckRequest *request,
         program_import(arena, &program,
                        component_named(arena, trial->components, request->import_first),
                        request->preload);
-    program_import(arena, &program, component, request->preload);
+    program_import(arena, &program, component,
+                   request->preload || app_calls_preload(trial->survey, component));
     bool has_provider = strings_contain(recipe_providers(arena, component->recipe), provider);
     program_use(arena, &program, component, has_provider ? provider : NULL);
     return program;
@@ -78,6 +82,7 @@ static ComponentResult judge(const Trial *trial, const Trace *trace) {
     Facts facts = trial->facts;
     facts.trace = trace;
     result.findings = diagnose_trace(&facts);
+    app_revise_findings(trial->survey, trace, result.findings);
     result.verdict = findings_effect(result.findings).verdict;
     result.minimum_driver = diagnose_minimum_driver(&facts);
     return result;

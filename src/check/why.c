@@ -2,6 +2,7 @@
 
 #include "base/fold.h"
 #include "base/path.h"
+#include "check/why_app.h"
 #include "check/why_dlls.h"
 #include "diagnose/diagnose.h"
 #include "inventory/inventory.h"
@@ -28,6 +29,10 @@ static const char *open_host(Survey *survey, const WhyRequest *request, Process 
     const char *path = locate(survey, request->from, false);
     bool is_pe = store_open(survey->store, path)->pe != NULL;
     Target host = target_resolve(survey->store, survey->variables, is_pe ? path : request->from);
+    if (host.app) {
+        *process = app_start(host.app, survey_loader_setup(survey));
+        return NULL;
+    }
     // A python.exe shows its rules for DLLs even without the rest of its installation.
     if (host.error && is_pe)
         host = (Target){.program = path};
@@ -187,10 +192,31 @@ static Load *open_file(Replay *replay, const WhyRequest *request, WhyResult *res
     return load;
 }
 
+static WhyResult why_of_app(Session *session, const App *app, WhyResult result) {
+    result.error = app_refusal(session->arena, app, result.file);
+    if (result.error)
+        return result;
+    AppLoad replayed = why_replay_app(session, app);
+    result.program = replayed.process->program;
+    result.windows = app->platform.windows;
+    result.loads = replayed.load.succeeds;
+    describe_load(replayed.survey, replayed.process, &replayed.load, &result);
+    EACH (finding, replayed.findings)
+        (*finding)->target = result.file;
+    result.findings = findings_by_level(session->arena, replayed.findings);
+    return result;
+}
+
 WhyResult why_run(Arena *arena, const WhyRequest *request) {
     Session *session = session_open(arena, request->session);
     Survey *survey = session_survey(session, NULL, NULL);
     WhyResult result = {session->error, .library = request->library};
+    result.file = source_tidy_path(survey->source, locate(survey, request->file, false));
+    const App *app = result.error || request->from
+                         ? NULL
+                         : app_find(survey->store, survey->variables, result.file);
+    if (app && (app->entries.count || !store_sound(survey->store, result.file)))
+        return why_of_app(session, app, result);
     Replay replay = {arena, survey, .trace = NEW(arena, Trace)};
     if (!result.error)
         result.error = start(survey, request, &result, &replay.process);

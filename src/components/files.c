@@ -119,7 +119,8 @@ static void add_unlisted(Indexing *indexing, const char *site, const char *name,
     if (!map_add(arena, &indexing->listed, path))
         return;
     Strings files = {0};
-    if (is_compiled(survey, name, strlen(name)) && (in_site || !str_starts(name, "lib")))
+    if (is_compiled(survey, name, strlen(name)) &&
+        (in_site || (!str_starts(name, "lib") && !is_dll_name(name))))
         files = strings_of(arena, path);
     else if (!strpbrk(name, ".-") &&
              (in_site || source_exists(survey->source, path_join(arena, path, "__init__.py"))))
@@ -151,25 +152,30 @@ FileIndex *file_index(Survey *survey) {
     return survey->files;
 }
 
-CompiledFile *file_named(Survey *survey, const Holding *needer, const char *name) {
+// Where the libraries that no package owns lie; NULL for a Python that has no such folder.
+static const char *common_folder(const Survey *survey) {
     const Python *python = survey->python;
+    if (python->kind == PYTHON_CONDA)
+        return path_join(survey->arena, python->prefix, survey->windows ? "Library/bin" : "lib");
+    return python->kind == PYTHON_FROZEN ? python->prefix : NULL;
+}
+
+CompiledFile *file_named(Survey *survey, const Holding *needer, const char *name) {
     CompiledFile *first = map_get(&file_index(survey)->by_name, name_key(survey, name));
-    CompiledFile *of_conda = NULL;
+    CompiledFile *common = NULL;
     for (CompiledFile *file = first; file; file = file->namesake) {
         if (file->holding == needer)
             return file;
-        of_conda = file->holding ? of_conda : file;
+        common = file->holding ? common : file;
     }
-    if (python->kind != PYTHON_CONDA || strchr(name, '/'))
+    const char *folder = common_folder(survey);
+    if (!folder || strchr(name, '/'))
         return first;
-    if (!of_conda)
-        of_conda = add_file(survey, NULL,
-                            str_format(survey->arena, "%s/%s/%s", python->prefix,
-                                       survey->windows ? "Library/bin" : "lib", name),
-                            0);
-    return file_inspect(survey, of_conda)->state == FILE_SOUND ? of_conda
-           : first == of_conda                                 ? of_conda->namesake
-                                                               : first;
+    if (!common)
+        common = add_file(survey, NULL, path_join(survey->arena, folder, name), 0);
+    return file_inspect(survey, common)->state == FILE_SOUND ? common
+           : first == common                                 ? common->namesake
+                                                             : first;
 }
 
 // Wheels also ship other systems' libraries and linker scripts, and those are no damage.

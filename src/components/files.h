@@ -7,7 +7,7 @@
 
 struct CompiledFile {
     const char *path;
-    Holding *holding;       // NULL for a library of conda's own folder
+    Holding *holding;       // NULL for a library of conda's or a frozen app's own folder
     uint64_t recorded_size; // 0 where no list states one
     CompiledFile *namesake; // the next file of the same name
     CompiledFile *rival;    // another package's claim to the same path, or NULL

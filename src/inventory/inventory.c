@@ -72,6 +72,8 @@ static void scan_below(Scan *scan, const char *top, const char *patterns) {
 
 static void scan_target(Scan *scan, const Process *process) {
     const Python *python = scan->survey->python;
+    if (scan->survey->app)
+        scan_folders(scan, scan->survey->app->folders);
     if (!python) {
         scan_folder(scan, process->program->origin);
         return;

@@ -49,6 +49,8 @@ Strings inventory_windows_folders(const Survey *survey, const Process *process) 
     const Source *source = survey->source;
     Strings folders = {0};
     add_below(survey, &folders, survey_folder(survey, OFFERED_PREFIX), TOOLKIT_FOLDERS);
+    if (survey->app)
+        add_all(survey, &folders, survey->app->folders);
     if (survey->python)
         add_python(survey, &folders);
     else

@@ -176,6 +176,23 @@ static const char *choose_stacks(Run *run) {
     return NULL;
 }
 
+// The probes get the search path that the app's launcher sets. Returns an error, or NULL.
+static const char *stand_in_for_launcher(const Run *run, CheckRequest *request) {
+    Arena *arena = run->setting.arena;
+    const App *app = run->target ? run->target->target.app : NULL;
+    if (!app)
+        return NULL;
+    strings_add(arena, &request->session.overrides,
+                app_variable(arena, app, run->setting.session->variables));
+    EACH (stack, run->stacks.stacks) {
+        EACH (used, stack->trace->libraries) {
+            if (used->library && used->library->binary->file.in_memory)
+                return SAY(arena, MSG_APP_NOT_VERIFIED, used->library->path);
+        }
+    }
+    return NULL;
+}
+
 static const char *choose_digit(const Setting *setting, const char *file, VerifyResult *result) {
     result->written = file ? -1 : (int)(system_time() / 1000 % DIGIT_CLASSES);
     if (file)
@@ -208,6 +225,7 @@ VerifyResult verify_run(Arena *arena, const VerifyRequest *request) {
     error = error ? error : choose_digit(&run.setting, request->digit_file, &result);
     run.setting.digit = result.digit;
     error = error ? error : choose_stacks(&run);
+    error = error ? error : stand_in_for_launcher(&run, &check);
     result.error = error ? error : run_in_scratch(&run);
     if (!result.error)
         conclude(&run);

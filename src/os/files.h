@@ -26,6 +26,7 @@ typedef struct {
     FileInfo info;
     Reader data;           // stays mapped as long as the arena
     const char *host_path; // for file_stream_open
+    bool in_memory;        // it is on no disk, and `host_path` only names it
 } MappedFile;
 
 // The system's words for why a file of this kind cannot be read.

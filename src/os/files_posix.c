@@ -93,7 +93,7 @@ const uint8_t *files_map(Arena *arena, int handle, uint64_t size) {
 }
 
 void file_release_pages(const MappedFile *file) {
-    if (file->data.size)
+    if (file->data.size && !file->in_memory)
         madvise((void *)file->data.bytes, file->data.size, MADV_DONTNEED);
 }
 

@@ -206,7 +206,7 @@ const char *python_side_folder(Arena *arena, const Python *python) {
 }
 
 const char *python_kind_name(PythonKind kind) {
-    static const char *const NAMES[] = {"system", "venv",     "uv",       "conda",
-                                        "pyenv",  "embedded", "winpython"};
+    static const char *const NAMES[] = {"system", "venv",     "uv",        "conda",
+                                        "pyenv",  "embedded", "winpython", "frozen"};
     return NAMES[kind];
 }

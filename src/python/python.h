@@ -14,6 +14,7 @@ typedef enum {
     PYTHON_PYENV,
     PYTHON_EMBEDDED,
     PYTHON_WINPYTHON,
+    PYTHON_FROZEN, // inside a PyInstaller app
 } PythonKind;
 
 // Code that runs before the program does and that may change which libraries it gets.

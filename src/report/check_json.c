@@ -64,6 +64,16 @@ static json_t *to_json_python(Arena *arena, const Python *python) {
     return object;
 }
 
+static json_t *to_json_app(Arena *arena, const App *app) {
+    if (!app)
+        return json_null();
+    json_t *object = json_object();
+    put_text(arena, object, "kind", app->kind);
+    put_text(arena, object, "system", app->platform.windows ? "windows" : "linux");
+    put_text(arena, object, "launcher", app->launcher);
+    return object;
+}
+
 static json_t *to_json_setup(Arena *arena, const Setup *setup) {
     json_t *object = json_object(), *compilers = json_array(), *packages = json_array();
     put_text(arena, object, "system", setup->system);
@@ -94,6 +104,7 @@ static json_t *to_json_target(Arena *arena, const TargetResult *result) {
     put_text(arena, object, "path", result->target.path);
     put_text(arena, object, "chosen", target_reason_name(result->target.reason));
     json_object_set_new(object, "python", to_json_python(arena, result->target.python));
+    json_object_set_new(object, "app", to_json_app(arena, result->target.app));
     Libraries libraries = inventory_installations(arena, result->inventory);
     EACH (library, libraries) {
         json_t *entry = to_json_library(arena, path_name((*library)->path), *library);

@@ -55,6 +55,9 @@ void print_check_target(const Printer *printer, const Target *target) {
     const char *what = python ? SAY(arena, MSG_PYTHON_OF_KIND, version_text(arena, python->version),
                                     python_kind_name(python->kind))
                               : text_of(MSG_NATIVE_FILE);
+    if (target->app)
+        what = SAY(arena, MSG_APP_FOR_SYSTEM, text_of(target->app->described),
+                   target->app->platform.windows ? "Windows" : "Linux");
     print_field(printer, MSG_LABEL_TARGET,
                 SAY(arena, MSG_TARGET_LINE, target->path, what, text_of(REASONS[target->reason])));
 }

@@ -14,12 +14,15 @@ typedef struct {
     Map removed;     // real paths that count as absent, unless a layer has them
 } Overlay;
 
+typedef struct InnerFiles InnerFiles;
+
 typedef struct {
     Arena *arena;
-    const char *root;       // NULL for this machine's own files
-    const char *cwd;        // where relative paths start
-    const Overlay *overlay; // may be NULL
-    Processor processor;    // that its programs run on
+    const char *root;        // NULL for this machine's own files
+    const char *cwd;         // where relative paths start
+    const Overlay *overlay;  // may be NULL
+    Processor processor;     // that its programs run on
+    InnerFiles *inner_files; // may be NULL
 } Source;
 
 enum { SOURCE_TEXT_LIMIT = 16 * 1024 * 1024 };

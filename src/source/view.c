@@ -1,7 +1,7 @@
-// The part of source.h that finds a file under a root or an overlay.
+// The part of source.h that finds a file under a root or an overlay, or inside another.
 #include "base/path.h"
 #include "os/disk.h"
-#include "source/source.h"
+#include "source/inner_files.h"
 
 enum { MOST_LINKS = 40, LONGEST_PATH = ON_WINDOWS ? 32767 : 4095 }; // as in the kernels
 
@@ -87,7 +87,9 @@ static Located locate(const Source *source, const char *path) {
 
 FileInfo source_info(const Source *source, const char *path) {
     Located host = locate(source, path);
-    return host.path ? files_info(host.path) : (FileInfo){host.problem};
+    FileInfo info = host.path ? files_info(host.path) : (FileInfo){host.problem};
+    const InnerFile *inner = info.kind == FILE_ABSENT ? inner_file_at(source, path) : NULL;
+    return inner ? inner->info : info;
 }
 
 bool source_can_read_write(const Source *source, const char *path) {
@@ -96,8 +98,11 @@ bool source_can_read_write(const Source *source, const char *path) {
 }
 
 const char *source_real_path(const Source *source, const char *path) {
-    return is_plain(source) ? files_real_path(source->arena, source_absolute(source, path))
-                            : resolve(source, path).path;
+    const char *real = is_plain(source)
+                           ? files_real_path(source->arena, source_absolute(source, path))
+                           : resolve(source, path).path;
+    const InnerFile *inner = real ? NULL : inner_file_at(source, path);
+    return inner ? inner->path : real;
 }
 
 const char *source_link_text(const Source *source, const char *path) {
@@ -115,7 +120,7 @@ static FileKind list(const Source *source, const char *folder, const char *prefi
     return host.path ? files_list(source->arena, host.path, prefix, names) : host.problem;
 }
 
-Strings source_list_unsorted(const Source *source, const char *folder, const char *prefix) {
+static Strings list_on_disk(const Source *source, const char *folder, const char *prefix) {
     Arena *arena = source->arena;
     Strings names = {0};
     const char *real = source->overlay ? resolve(source, folder).path : NULL;
@@ -135,6 +140,34 @@ Strings source_list_unsorted(const Source *source, const char *folder, const cha
     return names;
 }
 
+Strings source_list_unsorted(const Source *source, const char *folder, const char *prefix) {
+    Strings names = list_on_disk(source, folder, prefix);
+    const InnerFile *inner = inner_file_at(source, folder);
+    if (!inner)
+        return names;
+    Map seen = {0};
+    EACH (name, names)
+        map_add(source->arena, &seen, *name);
+    EACH (name, inner->names) {
+        if (str_starts(*name, prefix) && !map_get(&seen, *name))
+            PUSH(source->arena, names, *name);
+    }
+    return names;
+}
+
+// In place of a file that the disk does not have. Its kind is `kind` where there is no such inner
+// file.
+static MappedFile map_inner_file(const Source *source, const char *path, FileKind kind) {
+    InnerFile *inner = kind == FILE_ABSENT ? inner_file_at(source, path) : NULL;
+    if (!inner)
+        return (MappedFile){{kind}};
+    MappedFile file = {inner->info, inner_file_content(source, inner), inner->path, true};
+    file.info.size = file.data.size;
+    if (file.info.kind == FILE_REGULAR && !file.data.bytes)
+        file.info.kind = FILE_UNREADABLE;
+    return file;
+}
+
 const char *source_list_problem(const Source *source, const char *folder) {
     Strings none = {0};
     FileKind kind = list(source, path_join(source->arena, folder, "."), "/", &none);
@@ -142,11 +175,14 @@ const char *source_list_problem(const Source *source, const char *folder) {
 }
 
 const char *source_read(const Source *source, const char *path, size_t *size) {
-    FileInfo info;
     Located host = locate(source, path);
+    FileInfo info = {host.problem};
     FileStream stream = {host.path ? files_open(host.path, &info) : -1};
-    if (stream.handle < 0)
-        return NULL;
+    if (stream.handle < 0) {
+        Reader inner = map_inner_file(source, path, info.kind).data;
+        *size = inner.size;
+        return inner.size <= SOURCE_TEXT_LIMIT ? (const char *)inner.bytes : NULL;
+    }
     Buffer content = {0};
     long got = -1;
     if (info.size <= SOURCE_TEXT_LIMIT) {
@@ -169,8 +205,10 @@ MappedFile source_map(const Source *source, const char *path) {
     Located host = locate(source, path);
     MappedFile file = {{host.problem}, .host_path = host.path};
     FileStream stream = {host.path ? files_open(host.path, &file.info) : -1};
-    if (stream.handle < 0)
-        return file;
+    if (stream.handle < 0) {
+        MappedFile inner = map_inner_file(source, path, file.info.kind);
+        return inner.in_memory ? inner : file;
+    }
     const uint8_t *bytes =
         file.info.size ? files_map(source->arena, stream.handle, file.info.size) : NULL;
     file_stream_close(&stream);

@@ -4,8 +4,10 @@
 
 #include "binary/store.h"
 
-// Its programs and libraries that hold GPU code. Where none does, those that link one of NVIDIA's
-// libraries or another back end. NVIDIA's own files are left out.
+// Those that hold GPU code; where none does, those that link one of NVIDIA's libraries or another
+// back end. Then each ONNX Runtime. NVIDIA's own files are left out.
+Strings native_gpu_files(BinaryStore *store, Strings paths);
+// The same of the programs and libraries in a folder.
 Strings native_folder_files(BinaryStore *store, const char *folder);
 
 #endif

@@ -5,6 +5,7 @@
 #include "binary/store.h"
 #include "loader/process.h"
 #include "python/python.h"
+#include "target/apps/app.h"
 
 typedef struct {
     Arena *arena;
@@ -17,6 +18,7 @@ typedef struct {
     bool windows;          // the target is one of Windows, wherever ongpu itself runs
     Strings mapped;        // libraries that a running process has loaded already
     const char *asked_for; // the component that the user has named, or NULL
+    const App *app;        // that the program belongs to, or NULL
     ImportHooks planned_hooks;
     // Lists only the driver and TensorRT, which is all that a healthy target's findings speak of.
     bool brief_inventory;

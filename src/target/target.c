@@ -130,19 +130,35 @@ static Target from_folder(BinaryStore *store, Strings variables, const char *fol
                              ON_WINDOWS ? MSG_NO_WINDOWS_PYTHON : MSG_NOT_AN_ENVIRONMENT, folder));
 }
 
+static Target from_files(Arena *arena, Strings files) {
+    Target target = {files.items[0], files.items[0]};
+    for (size_t i = 1; i < files.count; i++)
+        PUSH(arena, target.more_files, files.items[i]);
+    return target;
+}
+
+static Target from_app(Arena *arena, const App *app, const char *path) {
+    const char *error = app_refusal(arena, app, path);
+    if (error)
+        return failure(error);
+    Target target = from_files(arena, app->entries);
+    target.path = target.more_files.count ? target.path : path;
+    target.app = app;
+    return target;
+}
+
 static Target from_named_folder(BinaryStore *store, Strings variables, const char *folder) {
     const Source *source = store->source;
     Target target = from_folder(store, variables, folder, CHOSEN_BY_USER);
     if (!target.error || interpreter_in(source, folder) ||
         project_environment(source, variables, folder))
         return target;
-    Strings files = native_folder_files(store, folder);
-    if (!files.count)
-        return target;
-    target = (Target){files.items[0], files.items[0]};
-    for (size_t i = 1; i < files.count; i++)
-        PUSH(source->arena, target.more_files, files.items[i]);
-    return target;
+    const App *app = app_find(store, variables, folder);
+    Strings files = app && (app->entries.count || app->error) ? (Strings){0}
+                                                              : native_folder_files(store, folder);
+    if (files.count)
+        return from_files(source->arena, files);
+    return app ? from_app(source->arena, app, folder) : target;
 }
 
 static const char *on_path(const Source *source, Strings variables, const char *name) {
@@ -170,6 +186,9 @@ static Target from_argument(BinaryStore *store, Strings variables, const char *a
         return from_interpreter(store, variables, (Target){.program = path});
     if (!strpbrk(argument, "/.") && source_info(source, path).kind == FILE_ABSENT)
         return failure(SAY(source->arena, MSG_NO_SUCH_TARGET, argument));
+    const App *app = app_find(store, variables, path);
+    if (app)
+        return from_app(source->arena, app, path);
     return (Target){path, path, .error = target_file_error(store, path)};
 }
 

@@ -4,6 +4,7 @@
 
 #include "binary/store.h"
 #include "python/python.h"
+#include "target/apps/app.h"
 
 typedef enum {
     CHOSEN_BY_USER,
@@ -22,6 +23,7 @@ typedef struct {
     const Python *python; // NULL for a native program or library
     const char *error;    // set where the target cannot be used
     Strings more_files;   // in a folder without Python, those to judge after `program`
+    const App *app;       // NULL unless it is a shipped app
 } Target;
 
 // Where a project keeps its environment, separated by spaces.

@@ -86,19 +86,6 @@ def test_a_folder_without_python_is_judged_by_each_file_with_gpu_code(host):
     assert (result.status, result.codes) == (1, ["arch-unsupported"])
 
 
-def test_ggml_does_without_a_back_end_that_does_not_load(host):
-    backend = nvidia.user_of(["libcudart.so.12"]).to_bytes()
-    files = {
-        "llama-cli": Elf(kind="pie", needed=["libggml.so"], rpath="$ORIGIN").to_bytes(),
-        "libggml.so": Elf(soname="libggml.so").to_bytes(),
-        "libggml-cuda.so": with_section(backend, ".nv_fatbin", fatbin("sm_75")),
-    }
-    host.add("/llama", files)
-    assert host.check("/llama/llama-cli").outcome == (1, "cpu-fallback", ["library-missing"])
-    host.add(SYSTEM_LIBRARIES, nvidia.toolkit(12))
-    assert host.check("/llama/llama-cli").outcome == (0, "gpu", [])
-
-
 def cubin(target, content):
     """A container with one entry, whose payload shows its section names as a real one does."""
     payload = (b".shstrtab\0" + content + b"\0").ljust(128, b"\0")

@@ -1,6 +1,9 @@
 """Each target's first inputs, as (heading, body). Files that they name go into `folder`."""
 
+import io
 import json
+import sys
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,7 +11,7 @@ import scenes
 import test_explain_pastes as pastes
 from explain_logs import CASES
 from replay.generate import generate
-from support import archives, nvidia, pe
+from support import archives, frozen, nvidia, pe
 from support.elf import AARCH64, X86_64, Elf
 from support.elf_data import fatbin, with_section
 from support.host import Host
@@ -37,6 +40,23 @@ def binary(folder: Path) -> Seeds:
     for inside in ("/opt", "/opt/glibc-hwcaps/x86-64-v3"):
         host.add(inside, nvidia.component(12, "cublas"))
     yield from (("ldcache", scenes.write_cache(host, ["/opt"], form)) for form in ("new", "compat"))
+
+
+def apps(folder: Path) -> Seeds:
+    source = "import a.b\nfrom .c import d, e\nv = '1.2'\ndef f(): return 1.5, 2**70, b'x', 2j\n"
+    yield f"module {sys.version_info.minor}", frozen.compiled(source)
+    yield "frozen", frozen.archive({"p/__init__.py": source, "p/m.py": ""}, script=source)
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w", method) as jar:
+            jar.writestr("native/liba.so", "library" * 9)
+            jar.writestr("../b.dll", "")
+        yield "zip", content.getvalue()
+    asset = {"runtimes/linux-x64/native/libonnxruntime.so": {"rid": "linux", "assetType": "native"}}
+    packages = {"P/1": {"runtimeTargets": asset}, "Q/1": {"native": asset}}
+    manifest = json.dumps({"runtimeTarget": {"name": "n"}, "targets": {"n": packages}})
+    Host(folder / "dotnet").write("app/App.deps.json", manifest)
+    yield "command dotnet/app/App.deps.json check /app --root dotnet", manifest
 
 
 def _files_of(host: Tree) -> Iterator[tuple[str, Path]]:
@@ -206,5 +226,5 @@ def share(_: Path) -> Seeds:
 
 TARGETS = {
     make.__name__: make
-    for make in (binary, loader, environment, logs, text, records, archive, answers, share)
+    for make in (binary, apps, loader, environment, logs, text, records, archive, answers, share)
 }

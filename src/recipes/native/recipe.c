@@ -3,6 +3,8 @@
 #include "recipes/onnxruntime/recipe.h"
 #include "base/path.h"
 #include "catalog/releases.h"
+#include "recipes/native/ggml.h"
+#include "recipes/native/opening.h"
 #include "recipes/recipes.h"
 #include "replay/nvidia.h"
 #include "replay/without_cuda.h"
@@ -12,16 +14,11 @@ enum { STRING_SCAN_LIMIT = 16 * 1024 * 1024 };
 static bool import(Replay *replay) {
     Trace *trace = replay->trace;
     Object *program = replay->process->program;
-    trace->title = path_name(replay->survey->program);
-    if (program->binary) {
-        trace->entry = program;
-        return true;
-    }
-    Load *load =
-        process_open(replay->process, NULL, replay->survey->program, OPEN_KEEP | OPEN_ALTERED_PATH);
-    load_forgive_host_symbols(replay->arena, load);
-    replay_record(replay, load, IMPORT_FAILS);
-    trace->entry = load_result(load);
+    const Survey *survey = replay->survey;
+    const App *app = survey->app;
+    trace->title = app && app->title ? app->title : path_name(survey->program);
+    bool is_program = program->binary && (!app || str_equal(app->launcher, survey->program));
+    trace->entry = is_program ? program : native_open_library(replay, survey->program);
     return trace->entry != NULL;
 }
 
@@ -90,36 +87,11 @@ static Object *linked_or_self(Replay *replay, const char *stem) {
     return itself ? entry : nvidia_linked(replay, entry, stem);
 }
 
-// llama.cpp's own releases link no back end: ggml opens those beside the program, and does without
-// one that fails. False where that is the fate of CUDA's.
-static bool open_ggml_backends(Replay *replay) {
-    Arena *arena = replay->arena;
-    const Survey *survey = replay->survey;
-    Object *ggml = survey->windows ? process_find(replay->process, "ggml.dll")
-                                   : nvidia_linked(replay, replay->trace->entry, "libggml");
-    const char *program = ggml ? source_real_path(survey->source, survey->program) : NULL;
-    Strings names = str_words(arena, program ? "cuda vulkan hip sycl opencl" : NULL, " ");
-    EACH (name, names) {
-        const char *file =
-            str_format(arena, survey->windows ? "ggml-%s.dll" : "libggml-%s.so", *name);
-        const char *path = path_join(arena, path_parent(arena, program), file);
-        if (!source_is_file(survey->source, path))
-            continue;
-        ReplayMark mark = replay_mark(replay);
-        bool cuda = str_equal(*name, "cuda");
-        Object *backend =
-            replay_require(replay, ggml, path, 0, (Effect){STAGE_LOAD, VERDICT_CPU_FALLBACK});
-        if (cuda)
-            return backend;
-        replay_forget_faulty(replay, mark);
-    }
-    return true;
-}
-
 static void use(Replay *replay) {
     Trace *trace = replay->trace;
     replay_delay_loads(replay, trace->entry, HARMLESS);
-    if (!open_ggml_backends(replay))
+    GgmlUse ggml = ggml_open_backends(replay);
+    if (ggml.settled)
         return;
     Object *kernels = built_by_nvcc(replay, true);
     Object *holder = kernels ? kernels : built_by_nvcc(replay, false);
@@ -127,7 +99,7 @@ static void use(Replay *replay) {
     if (onnxruntime && onnxruntime_use_from_c(replay, onnxruntime))
         return;
     if (!kernels && !trace->libraries.count && !(holder && embeds_runtime(holder))) {
-        if (!trace->cpu_only)
+        if (!trace->cpu_only && !trace->findings.count)
             report_no_gpu_code(replay);
         return;
     }
@@ -136,8 +108,9 @@ static void use(Replay *replay) {
         replay_gpu_code(replay, kernels->path);
     replay_infer_cuda(replay);
     replay_infer_cuda_from_code(replay, holder);
-    Effect fails = {STAGE_DRIVER, VERDICT_FAILS};
-    nvidia_open_driver(replay, holder ? holder : trace->entry, fails, fails);
+    nvidia_open_driver(replay, holder ? holder : trace->entry,
+                       (Effect){STAGE_DRIVER, ggml.without_driver},
+                       (Effect){STAGE_DRIVER, ggml.without_gpu});
     nvidia_use_cudnn(replay, linked_or_self(replay, "libcudnn"), (CudnnUse){FIRST_USE_FAILS});
     nvidia_use_nvrtc(replay, linked_or_self(replay, "libnvrtc"), FIRST_USE_FAILS);
     // A program that only runs engines never builds one.

@@ -8,6 +8,7 @@
 #include "binary/pe.h"
 #include "catalog/family_packages.h"
 #include "finding/commands.h"
+#include "recipes/onnxruntime/backends.h"
 #include "recipes/recipes.h"
 #include "replay/nvidia.h"
 #include "source/settings.h"
@@ -54,12 +55,36 @@ static const Package *owner_of_core(const Replay *replay) {
     return package ? package : replay->trace->package;
 }
 
+// A frozen app has no records, and its build's own description was unpacked with the core module.
+static bool is_frozen_gpu_build(Replay *replay, bool has_provider) {
+    Arena *arena = replay->arena;
+    const char *info = replay_read(replay, BUILD_INFO);
+    const char *named = python_string_in(arena, info, "package_name");
+    if (str_contains(named, "gpu") || python_string_in(arena, info, "cuda_version") ||
+        (has_provider && !named))
+        return true;
+    if (!has_provider) {
+        const char *core = core_path(replay);
+        onnxruntime_report_no_cuda(replay, replay_path(replay, CUDA_PROVIDER),
+                                   core ? store_sound(replay->survey->store, core) : NULL);
+        return false;
+    }
+    Finding *finding = finding_add(arena, &replay->trace->findings, CODE_CPU_ONLY_PACKAGE,
+                                   (Effect){STAGE_LOAD, VERDICT_CPU_FALLBACK},
+                                   SAY(arena, MSG_ORT_FROZEN_CPU_CORE, replay->trace->title));
+    finding_subject(arena, finding, named);
+    finding_fix(arena, finding, text_of(MSG_FIX_APP_REBUILD), NULL);
+    return false;
+}
+
 // Returns whether the core module belongs to a GPU build.
 static bool settle_packages(Replay *replay) {
     Trace *trace = replay->trace;
     replay_set_package(replay, owner_of_core(replay));
     bool has_provider =
         source_info(replay->survey->source, replay_path(replay, CUDA_PROVIDER)).kind;
+    if (replay->survey->app)
+        return is_frozen_gpu_build(replay, has_provider);
     const Package *gpu_package = NULL;
     EACH (package, trace->packages) {
         if (ships_cuda_provider(replay, *package) && gpu_package != trace->package)
@@ -152,8 +177,9 @@ static void preload_dlls(Replay *replay) {
     int major = version_parse(stated).part[0];
     if (!str_contains(code, "def preload_dlls") || major < 12)
         return;
-    // Releases that do not know CUDA 13's single folder look in CUDA 12's folders.
-    int layout = str_contains(code, "f\"cu{") ? major : 12;
+    // Releases that do not know CUDA 13's single folder look in CUDA 12's folders. Of a frozen
+    // module, only the start of the format is left.
+    int layout = str_contains(code, "f\"cu{") || str_contains(code, "\n'cu'\n") ? major : 12;
     Strings names = preloaded_names(replay, code, major), left = {0};
     const char *chosen = torch_libraries(replay, major);
     EACH (name, names) {
@@ -254,11 +280,10 @@ static void use(Replay *replay) {
 }
 
 bool onnxruntime_use_from_c(Replay *replay, Object *core) {
-    Trace *trace = replay->trace;
     const char *path = path_join(replay->arena, core->origin,
                                  survey_library_name(replay->survey, path_name(CUDA_PROVIDER)));
     if (!source_exists(replay->survey->source, path)) {
-        trace->cpu_only = SAY(replay->arena, MSG_HAS_NO_FILE, core->origin, path_name(path));
+        onnxruntime_report_no_cuda(replay, path, core->binary);
         return false;
     }
     Version version = core->binary->pe ? core->binary->pe->version.file : (Version){0};

@@ -289,6 +289,11 @@ static bool start(Repair *repair, Arena *arena, const FixRequest *request) {
     repair->result.error = draft_start(&repair->draft, arena, request);
     if (!repair->result.error && !repair->draft.python && request->install)
         repair->result.error = text_of(MSG_INSTALL_NEEDS_PYTHON);
+    const Target *target =
+        repair->result.error ? NULL : &repair->draft.before.targets.items[0].target;
+    if (target && target->app && check_found_error(&repair->draft.before))
+        repair->objection =
+            SAY(arena, MSG_APP_NOT_REPAIRED, target->path, text_of(target->app->described));
     if (repair->result.error || !repair->draft.python)
         return false;
     repair->original = draft_check(&repair->draft);

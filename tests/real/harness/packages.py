@@ -20,6 +20,16 @@ CUDA_12 = (
     "nvidia-nvjitlink-cu12==12.9.86",
     "nvidia-cudnn-cu12==9.10.2.21",
 )
+# Those that torch 2.8 to 2.10 pin.
+CUDA_12_8 = (
+    "nvidia-cublas-cu12==12.8.4.1",
+    "nvidia-cuda-nvrtc-cu12==12.8.93",
+    "nvidia-cuda-runtime-cu12==12.8.90",
+    "nvidia-cufft-cu12==11.3.3.83",
+    "nvidia-curand-cu12==10.3.9.90",
+    "nvidia-nvjitlink-cu12==12.8.93",
+    "nvidia-cudnn-cu12==9.10.2.21",
+)
 CUDA_13 = (
     "nvidia-cublas==13.11.0.59",
     "nvidia-cuda-nvrtc==13.5.79",
