@@ -74,7 +74,7 @@ static void read_record(Indexing *indexing, const Package *package) {
     if (record.problem)
         PUSH(survey->arena, indexing->index->bad_lists,
              (BadList){package, str_copy(survey->arena, record.path), record.problem});
-    for (RecordLine line; record_next(&record, &line);) {
+    for (RecordLine line; holding && record_next(&record, &line);) {
         add_top(indexing, holding, line.path, line.length);
         if (!is_compiled(survey, line.path, line.length))
             continue;
