@@ -183,7 +183,8 @@ static bool is_damaged(const CompiledFile *file, const Binary *binary) {
     Reader data = binary->file.data;
     return binary->defect >= DEFECT_TRUNCATED || binary->file.info.kind != FILE_REGULAR ||
            (file->recorded_size && file->recorded_size != data.size) ||
-           (file->recorded_size && !read_u32(&data, 0)) || str_contains(file->path, ".abi3.") ||
+           (file->recorded_size && !read_u32(&data, 0)) ||
+           str_contains(path_name(file->path), ".abi3") ||
            (str_contains(file->path, ".cpython-") && str_contains(file->path, "-linux-") &&
             binary->defect != DEFECT_32_BIT);
 }
@@ -215,7 +216,7 @@ CompiledFile *file_inspect(Survey *survey, CompiledFile *file) {
 bool file_is_module(const CompiledFile *file) {
     const char *name = path_name(file->path);
     return str_ends(name, ".pyd") || str_contains(name, ".cpython-") ||
-           str_contains(name, ".abi3.") || (!str_starts(name, "lib") && !is_dll_name(name));
+           str_contains(name, ".abi3") || (!str_starts(name, "lib") && !is_dll_name(name));
 }
 
 const char *file_stem(Arena *arena, const char *path) {

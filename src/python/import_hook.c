@@ -1,5 +1,7 @@
 #include "python/import_hook.h"
 
+#include "base/path.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,6 +83,54 @@ const char *import_hook_text(Arena *arena, const ImportHook *hook) {
     buffer_add(arena, &out, ENDING);
     buffer_add(arena, &out, "\n");
     return buffer_finish(arena, &out);
+}
+
+bool python_reads_start_files(Version python) {
+    return version_at_least(python, "3.15");
+}
+
+static HookFiles starter_files(Arena *arena, const ImportHook *hook) {
+    const char *module = str_format(arena, "_ongpu_%s", str_replace(arena, hook->module, ".", "_"));
+    Buffer code = {0};
+    buffer_add(arena, &code,
+               "# Written by `ongpu fix`: runs the line of a .pth file, if that is still there.\n"
+               "import os\n"
+               "def start():\n"
+               "    name, = ");
+    add_literal(arena, &code, import_hook_file_name(arena, hook->module));
+    buffer_add(arena, &code,
+               "\n    try:\n"
+               "        with open(os.path.join(os.path.dirname(__file__), os.fsdecode(name)), "
+               "'rb') as file:\n"
+               "            exec(file.read(), {})\n"
+               "    except OSError:\n"
+               "        pass\n");
+    HookFiles files = {0};
+    PUSH(arena, files, (HookFile){str_format(arena, "%s.py", module), buffer_finish(arena, &code)});
+    PUSH(arena, files,
+         (HookFile){str_format(arena, "ongpu-%s.start", hook->module),
+                    str_format(arena, "%s:start\n", module)});
+    return files;
+}
+
+HookFiles import_hook_files(Arena *arena, const ImportHook *hook, Version python) {
+    HookFiles files = {0},
+              more = python_reads_start_files(python) ? starter_files(arena, hook) : files;
+    PUSH(arena, files,
+         (HookFile){import_hook_file_name(arena, hook->module), import_hook_text(arena, hook)});
+    EACH (file, more)
+        PUSH(arena, files, *file);
+    return files;
+}
+
+bool import_hook_is_started(const Source *source, const ImportHook *hook, const char *folder) {
+    HookFiles files = starter_files(source->arena, hook);
+    EACH (file, files) {
+        if (!str_equal(source_read_text(source, path_join(source->arena, folder, file->name)),
+                       file->text))
+            return false;
+    }
+    return true;
 }
 
 static const char *unescape(Arena *arena, const char *text) {

@@ -1,9 +1,11 @@
 // The .pth file by which `ongpu fix` loads libraries when a framework is imported. It is one
-// self-contained line of Python, so it needs neither ongpu nor any other file.
+// self-contained line of Python, so it needs neither ongpu nor any other file. From
+// Python 3.15 on, a .start file and a small module run that line.
 #ifndef ONGPU_PYTHON_IMPORT_HOOK_H
 #define ONGPU_PYTHON_IMPORT_HOOK_H
 
-#include "base/str.h"
+#include "base/version.h"
+#include "source/source.h"
 
 #include <stdint.h>
 
@@ -24,6 +26,17 @@ typedef struct {
 
 typedef LIST(ImportHook) ImportHooks;
 
+typedef struct {
+    const char *name, *text;
+} HookFile;
+
+typedef LIST(HookFile) HookFiles;
+
+bool python_reads_start_files(Version python);
+// All that goes into site-packages, the .pth file first.
+HookFiles import_hook_files(Arena *arena, const ImportHook *hook, Version python);
+// Whether `folder` holds the files that start the hook on such a Python.
+bool import_hook_is_started(const Source *source, const ImportHook *hook, const char *folder);
 const char *import_hook_file_name(Arena *arena, const char *module);
 const char *import_hook_text(Arena *arena, const ImportHook *hook);
 // Reads one line of a .pth file. False for any line that import_hook_text did not write.

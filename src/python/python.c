@@ -168,8 +168,17 @@ static int extension_rank(Arena *arena, const Python *python, const char *path) 
                    python->version.part[1], str_ends(python->folder_name, "t") ? "t" : "");
     const char *rest = str_starts(ending, tag) ? ending + strlen(tag) : NULL;
     if (str_starts(rest, "-") || str_starts(rest, "m-")) // 'm' marks builds up to 3.7
-        return 3;
-    return str_equal(ending, "abi3.so") ? 2 : str_equal(ending, "so") || str_equal(ending, "pyd");
+        return 6;
+    // 3.15 adds endings that name the platform, and a stable ABI that free threading can have.
+    bool newer = version_at_least(python->version, "3.15");
+    bool abi3 = !newer || !str_ends(python->folder_name, "t");
+    if (str_starts(ending, "abi3-"))
+        return newer && abi3 ? 5 : 0;
+    if (str_equal(ending, "abi3.so"))
+        return abi3 ? 4 : 0;
+    if (str_starts(ending, "abi3t-") || str_equal(ending, "abi3t.so"))
+        return !newer ? 0 : strchr(ending, '-') ? 3 : 2;
+    return str_equal(ending, "so") || str_equal(ending, "pyd");
 }
 
 bool python_can_import(Arena *arena, const Python *python, const char *path) {

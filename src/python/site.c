@@ -17,12 +17,18 @@ static const char *const SEARCH_WORDS[] = {"add_dll_directory(", "environ['PATH'
                                            "environ[\"PATH\"]"};
 static const char *const GPU_WORDS[] = {"nvidia", "cuda", "cudnn", "tensorrt", "torch"};
 
+// An import line of a .pth file, or an entry point of a .start file.
+typedef struct {
+    const char *file, *line;
+} StartupLine;
+
 typedef struct {
     const Source *source;
     Strings variables;
     Python *python;
     Map on_path, inspected;
     size_t pth_entries;
+    LIST(StartupLine) startup;
 } Site;
 
 static bool within_limit(Site *site, const char *pth_file) {
@@ -112,11 +118,6 @@ static void inspect_module(Site *site, const char *name) {
 // Follows the line's own imports one step, which is where such hooks keep their code.
 static void inspect_import_line(Site *site, const char *path, const char *line) {
     Arena *arena = site->source->arena;
-    ImportHook hook;
-    if (import_hook_parse(arena, line, &hook)) {
-        PUSH(arena, site->python->import_hooks, hook);
-        return;
-    }
     inspect_code(site, path, line);
     Strings statements = str_words(arena, line, ";");
     EACH (statement, statements) {
@@ -141,23 +142,78 @@ static void add_listed_folder(Site *site, const char *folder, const char *entry)
         add_to_path(site, path_join(source->arena, folder, entry));
 }
 
+// From 3.15 on, NAME.start takes the place of the import lines in NAME.pth, and 3.18 runs none
+// (PEP 829). Our own .start file runs the hook's line.
+static void add_import_line(Site *site, const char *file, const char *line) {
+    const Source *source = site->source;
+    Python *python = site->python;
+    const char *start =
+        str_format(source->arena, "%.*sstart", (int)(strlen(file) - strlen("pth")), file);
+    bool replaced = python_reads_start_files(python->version) && source_is_file(source, start);
+    bool runs = !replaced && !version_at_least(python->version, "3.18");
+    ImportHook hook;
+    if (import_hook_parse(source->arena, line, &hook)) {
+        if (runs ||
+            (replaced && import_hook_is_started(source, &hook, path_parent(source->arena, file))))
+            PUSH(source->arena, python->import_hooks, hook);
+    } else if (runs) {
+        PUSH(source->arena, site->startup, (StartupLine){file, line});
+    }
+}
+
+static Strings startup_lines(const Source *source, const char *file) {
+    return str_words(source->arena, *path_name(file) == '.' ? NULL : source_read_text(source, file),
+                     "\r\n");
+}
+
+static void add_entry_points(Site *site, const char *folder) {
+    Arena *arena = site->source->arena;
+    Strings files = source_glob(site->source, folder, "*.start");
+    EACH (file, files) {
+        Strings lines = startup_lines(site->source, *file);
+        EACH (line, lines) {
+            const char *entry = str_trim(arena, *line);
+            if (*entry != '#' && strchr(entry, ':') && within_limit(site, *file))
+                PUSH(arena, site->startup, (StartupLine){*file, entry});
+        }
+    }
+}
+
 static void add_site_folder(Site *site, const char *folder) {
     const Source *source = site->source;
+    bool newer = python_reads_start_files(site->python->version);
     add_to_path(site, folder);
     Strings files = source_glob(source, folder, "*.pth");
     EACH (file, files) {
-        const char *text = *path_name(*file) == '.' ? NULL : source_read_text(source, *file);
-        Strings lines = str_words(source->arena, text, "\r\n");
+        Strings lines = startup_lines(source, *file);
         EACH (line, lines) {
             if (!within_limit(site, *file))
                 return;
             const char *entry = str_trim(source->arena, *line);
-            bool indented = **line != *entry; // Python keeps the blanks, and finds no such folder
-            if (str_starts(*line, "import ") || str_starts(*line, "import\t"))
-                inspect_import_line(site, *file, *line);
-            else if (!indented && *entry != '#')
+            // An older Python keeps the blanks, and finds no such folder.
+            if (!newer && **line != *entry)
+                continue;
+            if (str_starts(entry, "import ") || str_starts(entry, "import\t"))
+                add_import_line(site, *file, entry);
+            else if (*entry && *entry != '#')
                 add_listed_folder(site, folder, entry);
         }
+    }
+    if (newer)
+        add_entry_points(site, folder);
+}
+
+// Comes when the search path is complete. An entry point imports its module's packages too.
+static void inspect_startup(Site *site) {
+    Arena *arena = site->source->arena;
+    EACH (each, site->startup) {
+        if (!str_ends(each->file, ".start")) {
+            inspect_import_line(site, each->file, each->line);
+            continue;
+        }
+        Strings parts = str_words(arena, str_until(arena, each->line, ":"), ".");
+        for (size_t count = 1; count <= parts.count && within_limit(site, each->file); count++)
+            inspect_module(site, strings_join(arena, (Strings){parts.items, count}, "/"));
     }
 }
 
@@ -255,6 +311,7 @@ void site_build_path(const Source *source, Strings variables, Python *python, bo
     Site site = {source, variables, python};
     if (python->path_file) {
         follow_path_file(&site);
+        inspect_startup(&site);
         return;
     }
     Strings extra = python->windows
@@ -267,8 +324,10 @@ void site_build_path(const Source *source, Strings variables, Python *python, bo
     if (sees_base) {
         add_user_site(&site, variables);
         add_prefix(&site, python->base_prefix);
-        inspect_module(&site, "usercustomize");
     }
+    inspect_startup(&site);
+    if (sees_base)
+        inspect_module(&site, "usercustomize");
     inspect_module(&site, "sitecustomize");
     inspect_activation(&site, variables);
 }

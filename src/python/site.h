@@ -1,4 +1,4 @@
-// Python's `site` module, replayed: site folders, .pth files and start-up code.
+// Python's `site` module, replayed: site folders, .pth and .start files, and start-up code.
 #ifndef ONGPU_PYTHON_SITE_H
 #define ONGPU_PYTHON_SITE_H
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from real.harness.sandbox import Sandbox
+from repair.index_server import IndexServer
 from repair.workshop import HARDWARE, onnxruntime_files
 from support import nvidia
 from support.faults import tree
@@ -69,9 +70,11 @@ def write_channel(channel: Path) -> None:
 
 class Conda:
     def __init__(self, folder: Path, tool: str) -> None:
-        self.root = folder / "env"
+        self.folder, self.root, self.tool = folder, folder / "env", folder / "bin" / tool
+        self.history = self.root / "conda-meta/history"
         write_channel(folder / "channels/conda-forge")
         (folder / "bin").mkdir()
+        (folder / "home").mkdir()
         (folder / "bin" / tool).symlink_to(shutil.which(tool))
         (folder / "condarc").write_text(
             f"channel_alias: {(folder / 'channels').as_uri()}\nchannels: [conda-forge]\n"
@@ -80,16 +83,26 @@ class Conda:
         self.sandbox = Sandbox(
             variables=SANITIZERS
             | {"PATH": f"{folder / 'bin'}:/usr/bin:/bin", "CONDARC": str(folder / "condarc")}
-            | {"MAMBA_ROOT_PREFIX": str(folder / "mamba")}
+            | {"MAMBA_ROOT_PREFIX": str(folder / "mamba"), "HOME": str(folder / "home")}
         )
         self.sandbox.hide_system_cuda()
         self.sandbox.hide_driver()
-        create = ["create", "--yes", "--prefix", self.root, "helper=1"]
-        done = self.sandbox.run([folder / "bin" / tool, *create])
-        assert done.returncode == 0, done.stdout + done.stderr
+        self.run("create", "helper=1")
         # Otherwise the solver holds to the release that was asked for.
-        history = self.root / "conda-meta/history"
-        history.write_text(history.read_text().partition("# update specs")[0])
+        self.history.write_text(self.history.read_text().partition("# update specs")[0])
+
+    def run(self, verb: str, *specs: str) -> None:
+        done = self.sandbox.run([self.tool, verb, "--yes", "--prefix", self.root, *specs])
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def configure(self, channel: str) -> None:
+        settings = self.folder / "condarc"
+        settings.write_text(settings.read_text().replace("[conda-forge]", f"['{channel}']"))
+
+    def install_onnxruntime(self, *options: str) -> Result:
+        return self.ongpu(
+            "install", "onnxruntime", "--gpu", "T4", "--driver", "575.57.08", *options
+        )
 
     def ongpu(self, *arguments: str) -> Result:
         done = self.sandbox.run([PROGRAM, *arguments, self.root, "--yes", "--json"])
@@ -105,11 +118,14 @@ def conda(request, tmp_path):
 
 def test_python_files_are_installed_and_taken_back(conda):
     before = tree(conda.root)
-    result = conda.ongpu("install", "onnxruntime", "--gpu", "T4", "--driver", "575.57.08")
+    result = conda.install_onnxruntime()
     assert result.status == 0, (result.json["findings"], result.json.get("error"), result.err)
     assert result.verdict == "gpu"
     assert (conda.root / SITE / "helper.py").read_text() == "version = 2\n"
+    wishes = conda.history.read_text().rpartition("# update specs")[2]
+    assert "onnxruntime" in wishes and "1.22" not in wishes and "libraries" not in wishes
     assert conda.ongpu("undo").status == 0
+    assert ".ongpu" not in "".join(p.read_text() for p in conda.folder.glob("home/.conda/*.txt"))
     assert tree(conda.root) == before
 
 
@@ -119,3 +135,64 @@ def test_the_solver_gives_its_reason(conda):
     message = result.finding("repair-impossible")["message"]
     assert "cuda-version" in message and '"' not in message
     assert tree(conda.root) == before
+
+
+@pytest.mark.parametrize("complete", [True, False])
+def test_the_configured_channel_comes_first(conda, complete):
+    own = shutil.copytree(conda.folder / "channels/conda-forge", conda.folder / "channels/own")
+    if not complete:
+        listing = own / "noarch/repodata.json"
+        listing.write_text(listing.read_text().replace('"name": "onnxruntime"', '"name": "other"'))
+    write_package(conda.folder / "channels/conda-forge", "libraries-12.10-0", {})
+    conda.configure("own")
+    result = conda.install_onnxruntime()
+    assert result.verdict == "gpu", result.out
+    assert (conda.root / "conda-meta/libraries-12.9-0.json").exists()
+    assert ("conda-forge" in str(result.json["plan"])) != complete
+
+
+def test_a_channel_that_fails_is_an_error(conda):
+    conda.sandbox.variables |= {"CONDA_REMOTE_MAX_RETRIES": "0", "MAMBA_RETRY_TIMEOUT": "0"}
+    with IndexServer(conda.folder) as server:
+        server.status = 503
+        conda.configure(f"{server.url}/own")
+        result = conda.install_onnxruntime()
+    assert result.status == 2 and "503" in result.json["error"]
+
+
+def install_app(conda: Conda) -> None:
+    write_package(conda.folder / "channels/conda-forge", "app-1-0", {"app": ""}, "libraries >=12")
+    for listing in conda.folder.glob("cache/cache/*"):
+        listing.unlink()
+    conda.run("install", "app")
+
+
+def assert_only_the_app_and_its_needs_stay(conda: Conda) -> None:
+    assert "app-1-0" in conda.history.read_text()
+    assert (conda.root / "app").exists() and (conda.root / "lib/libcublas.so.12").exists()
+    assert (conda.root / "conda-meta/libraries-12.9-0.json").exists()
+    assert (conda.root / SITE / "helper.py").read_text() == "version = 1\n"
+    assert not (conda.root / SITE / "onnxruntime").exists()
+
+
+def test_undo_keeps_what_a_later_install_needs(conda):
+    conda.install_onnxruntime()
+    install_app(conda)
+    assert "because app needs them: libraries" in conda.ongpu("undo").out
+    assert_only_the_app_and_its_needs_stay(conda)
+
+
+@pytest.mark.parametrize("first", ["", '"$real" "$@";'], ids=["before-linking", "after-linking"])
+def test_recovery_keeps_a_later_install(conda, first):
+    real = conda.tool.resolve()
+    conda.tool.unlink()
+    conda.tool.write_text(
+        f"#!/bin/sh\nreal={real}\n"
+        f'case "$*" in *--dry-run*) ;; *--offline*) {first} kill -9 $PPID; exit 1;; esac\n'
+        'exec "$real" "$@"\n'
+    )
+    conda.tool.chmod(0o755)
+    assert conda.install_onnxruntime().status not in (0, 1, 2)
+    install_app(conda)
+    assert conda.ongpu("undo").json["outcome"] == "recovered"
+    assert_only_the_app_and_its_needs_stay(conda)

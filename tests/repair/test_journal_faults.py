@@ -1,7 +1,13 @@
 """Whenever a run is cut short, the next one reaches the state before or the state after."""
 
 import pytest
-from journal.sweeps import across_image_layers, in_namespace, on_a_full_tmpfs, sweep
+from journal.sweeps import (
+    across_image_layers,
+    in_namespace,
+    on_a_full_tmpfs,
+    sweep,
+    sweep_with_a_later_install,
+)
 
 each_scene = pytest.mark.parametrize("name", ["wheels", "conda"])
 
@@ -12,6 +18,14 @@ each_scene = pytest.mark.parametrize("name", ["wheels", "conda"])
 @pytest.mark.parametrize("kind", ["kill", "full"])
 def test_a_fault_at_every_call(tmp_path, record_property, name, step, kind, volume):
     tried = in_namespace(sweep, tmp_path, name, step, kind, volume)
+    record_property("points", tried)
+    assert tried > 3
+
+
+@each_scene
+@pytest.mark.parametrize(("step", "kind"), [("apply", "kill"), ("undo", "kill"), ("undo", "full")])
+def test_a_fault_at_every_call_and_then_an_install(tmp_path, record_property, name, step, kind):
+    tried = in_namespace(sweep_with_a_later_install, tmp_path, name, step, kind)
     record_property("points", tried)
     assert tried > 3
 

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "os/interrupt.h"
+#include "repair/journal/installed.h"
 #include "repair/journal/places.h"
 #include "source/source.h"
 #include "text/text.h"
@@ -229,7 +230,12 @@ static const char *put_back(Place *place, JournalEntry *entry, void *context) {
     return entry->before.kind == NODE_FOLDER ? disk_make_folder(arena, place->path, 0777) : NULL;
 }
 
+static const char *unannounce(Place *place, JournalEntry *entry, void *context) {
+    return announces_package(entry->path) ? take_away(place, entry, context) : NULL;
+}
+
 const char *backward_revert(const Journal *journal) {
-    const char *error = places_upward(journal, take_away, NULL);
+    const char *error = places_upward(journal, unannounce, NULL);
+    error = error ? error : places_upward(journal, take_away, NULL);
     return error ? error : places_downward(journal, put_back, NULL);
 }

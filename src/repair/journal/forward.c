@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "os/interrupt.h"
+#include "repair/journal/installed.h"
 #include "repair/journal/places.h"
 #include "text/text.h"
 
@@ -125,11 +126,10 @@ static const char *make_folder(const Place *place, const char *model) {
     return disk_make_folder(place->arena, place->path, node.mode | 0700);
 }
 
-static const char *move_in(Place *place, JournalEntry *entry, void *context) {
-    (void)context;
+static const char *move_in(Place *place, JournalEntry *entry, void *announcing) {
     if (interrupt_pending())
         return text_of(MSG_INTERRUPTED);
-    if (!entry->staged)
+    if (!entry->staged || announces_package(entry->path) != *(bool *)announcing)
         return NULL;
     if (!place->path)
         return SAY(place->arena, MSG_CHANGED_MEANWHILE, entry->path);
@@ -140,7 +140,8 @@ static const char *move_in(Place *place, JournalEntry *entry, void *context) {
 
 const char *forward_swap(const Journal *journal) {
     const char *error = places_upward(journal, clear, NULL);
-    return error ? error : places_downward(journal, move_in, NULL);
+    error = error ? error : places_downward(journal, move_in, &(bool){false});
+    return error ? error : places_downward(journal, move_in, &(bool){true});
 }
 
 static const char *sweep(Place *place, JournalEntry *entry, void *context) {

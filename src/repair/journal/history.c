@@ -3,7 +3,9 @@
 #include "base/path.h"
 #include "repair/journal/backward.h"
 #include "repair/journal/forward.h"
+#include "repair/journal/packages.h"
 #include "repair/journal/places.h"
+#include "repair/journal/undo_plan.h"
 #include "source/source.h"
 #include "text/text.h"
 
@@ -144,6 +146,19 @@ const char *record_revert(Record *record) {
     return has_backups_to_keep(record) ? record_enter(record, PHASE_UNDONE) : record_drop(record);
 }
 
+// Others may have been at work since the run was interrupted.
+static const char *resume_taking_back(Record *record) {
+    Journal *journal = &record->journal;
+    Start start = record->phase == PHASE_APPLYING ? FROM_HALF_APPLIED : FROM_HALF_UNDONE;
+    load_fates(record);
+    const char *error = backward_survey(journal, start);
+    if (error)
+        return error;
+    journal_hold_packages(journal, start);
+    error = backward_spread(journal);
+    return error ? error : record_revert(record);
+}
+
 const char *record_settle(Record *record) {
     Journal *journal = &record->journal;
     const char *error = NULL;
@@ -155,11 +170,7 @@ const char *record_settle(Record *record) {
                                     : record_enter(record, PHASE_APPLIED);
     case PHASE_APPLYING:
     case PHASE_UNDOING:
-        load_fates(record);
-        error = backward_survey(journal, record->phase == PHASE_APPLYING ? FROM_HALF_APPLIED
-                                                                         : FROM_HALF_UNDONE);
-        error = error ? error : backward_spread(journal);
-        return error ? error : record_revert(record);
+        return resume_taking_back(record);
     case PHASE_APPLIED:
     case PHASE_UNDONE:
         return NULL;
@@ -192,13 +203,9 @@ static const char *recover(const History *history, Record *record) {
                                                : MSG_RECOVER_ROLL_BACK,
                       journal->title));
     error = record_settle(record);
-    Strings left = {0};
-    EACH (entry, journal->entries) {
-        if (is_left_alone(*entry) && (*entry)->before.kind != NODE_FOLDER)
-            PUSH(arena, left, (*entry)->path);
-    }
-    if (!error && left.count)
-        tell(history, SAY(arena, MSG_RECOVER_LEFT, text_short_list(arena, left)));
+    Findings left = error ? (Findings){0} : undo_findings(journal);
+    EACH (finding, left)
+        tell(history, (*finding)->message);
     if (!error && record->phase == PHASE_UNDONE)
         tell(history, SAY(arena, MSG_BACKUPS_KEPT, inside(record, "files")));
     return error;

@@ -135,7 +135,10 @@ static const char *journal_text(Arena *arena, const Journal *journal) {
     append(arena, &out, ",\"title\":", encode(journal->title));
     append(arena, &out, ",\"time\":", json_integer(journal->time));
     append(arena, &out, ",\"no_backup\":", json_boolean(journal->no_backup));
-    buffer_add(arena, &out, ",\n\"entries\":[");
+    buffer_add(arena, &out, ",\n\"present\":[");
+    for (size_t i = 0; i < journal->present.count; i++)
+        append(arena, &out, i ? "," : "", encode(journal->present.items[i]));
+    buffer_add(arena, &out, "],\n\"entries\":[");
     for (size_t i = 0; i < journal->entries.count; i++)
         append(arena, &out, i ? ",\n" : "\n", pack_entry(journal->entries.items[i]));
     buffer_add(arena, &out, "],\n\"packages\":[");
@@ -210,6 +213,9 @@ static bool unpack(Journal *journal, const json_t *root) {
     journal->title = decode(journal->arena, json_object_get(root, "title"));
     journal->time = number_at(root, "time");
     journal->no_backup = json_is_true(json_object_get(root, "no_backup"));
+    const json_t *present = json_object_get(root, "present");
+    for (size_t i = 0; i < json_array_size(present); i++)
+        PUSH(journal->arena, journal->present, decode(journal->arena, json_array_get(present, i)));
     bool sound = journal->title && json_is_array(entries);
     for (size_t i = 0; sound && i < json_array_size(entries); i++)
         sound = unpack_entry(journal, json_array_get(entries, i));

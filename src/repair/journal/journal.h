@@ -34,7 +34,9 @@ typedef LIST(JournalEntry *) JournalEntries;
 typedef struct {
     const char *name, *folder; // the folder of its record: site-packages or conda-meta
     JournalEntries entries;
-    bool held; // not stored
+    // The rest is not stored.
+    const char *needed_by; // the package for whose sake it is held, or NULL
+    bool held;
 } JournalPackage;
 
 typedef struct {
@@ -45,6 +47,7 @@ typedef struct {
     bool no_backup;
     JournalEntries entries; // sorted by path, so that a folder comes before what it holds
     LIST(JournalPackage *) packages;
+    Strings present; // the names of the records of the packages there before; none if unknown
     Map by_path;
 } Journal;
 

@@ -2,12 +2,13 @@
 #ifndef ONGPU_REPAIR_JOURNAL_PACKAGES_H
 #define ONGPU_REPAIR_JOURNAL_PACKAGES_H
 
-#include "repair/journal/journal.h"
+#include "repair/journal/backward.h"
 
-// Notes which entries the installed packages own. Called before the change and after it.
-void journal_note_packages(Journal *journal);
-// After a survey: leaves alone all of each package that was upgraded, reinstalled or removed, and
-// the files that a newer package claims.
-void journal_hold_packages(Journal *journal);
+// These note which entries the installed packages own.
+void journal_note_packages_before(Journal *journal);
+void journal_note_packages_after(Journal *journal);
+// After a survey: leaves alone all of each package that was upgraded, reinstalled or removed, the
+// files that a newer package claims, and the packages that it needs.
+void journal_hold_packages(Journal *journal, Start start);
 
 #endif

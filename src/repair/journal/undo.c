@@ -57,12 +57,14 @@ static Record *newest_open_record(const History *history) {
 static const char *decide(Journal *journal) {
     EACH (entry, journal->entries)
         (*entry)->fate = FATE_NOTHING;
-    EACH (package, journal->packages)
+    EACH (package, journal->packages) {
         (*package)->held = false;
+        (*package)->needed_by = NULL;
+    }
     const char *error = backward_survey(journal, FROM_COMPLETE);
     if (error)
         return error;
-    journal_hold_packages(journal);
+    journal_hold_packages(journal, FROM_COMPLETE);
     error = backward_spread(journal);
     return error ? error : backward_check(journal);
 }

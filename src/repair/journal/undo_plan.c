@@ -44,9 +44,15 @@ static Strings summary(const Journal *journal, JournalEntries entries) {
 
 PlanSteps undo_steps(const Journal *journal) {
     Arena *arena = journal->arena;
-    JournalEntries removed = {0}, restored = {0}, left = {0};
+    JournalEntries removed = {0}, restored = {0}, left = {0}, kept = {0};
+    bool *needed = arena_alloc(arena, journal->entries.count, sizeof(bool));
+    EACH (package, journal->packages) {
+        EACH (entry, (*package)->entries)
+            needed[(*entry)->index] |= (*package)->needed_by != NULL;
+    }
     EACH (entry, journal->entries) {
-        JournalEntries *list = is_left_alone(*entry)        ? &left
+        JournalEntries *list = needed[(*entry)->index]      ? &kept
+                               : is_left_alone(*entry)      ? &left
                                : is_file(&(*entry)->before) ? &restored
                                                             : &removed;
         if ((*entry)->fate && undo_counts_as_file(*entry))
@@ -63,6 +69,9 @@ PlanSteps undo_steps(const Journal *journal) {
         PUSH(arena, steps,
              (PlanStep){"restore", text_of(MSG_STEP_UNDO_RESTORE), NULL,
                         summary(journal, restored)});
+    if (kept.count)
+        PUSH(arena, steps,
+             (PlanStep){"keep", text_of(MSG_STEP_UNDO_NEEDED), NULL, summary(journal, kept)});
     if (left.count)
         PUSH(arena, steps,
              (PlanStep){"keep", text_of(MSG_STEP_UNDO_KEEP), NULL, summary(journal, left)});
@@ -70,12 +79,13 @@ PlanSteps undo_steps(const Journal *journal) {
 }
 
 static void warn(const Journal *journal, Findings *findings, Message message, Strings subjects,
-                 bool backups) {
+                 Strings causes, bool backups) {
     Arena *arena = journal->arena;
     if (!subjects.count)
         return;
-    Finding *finding = finding_note(arena, findings, CODE_LEFT_ALONE,
-                                    SAY(arena, message, text_short_list(arena, subjects)));
+    Finding *finding = finding_note(
+        arena, findings, CODE_LEFT_ALONE,
+        SAY(arena, message, text_short_list(arena, subjects), text_short_list(arena, causes)));
     finding->level = LEVEL_WARNING;
     finding->target = journal->top;
     finding->subjects = subjects;
@@ -84,22 +94,34 @@ static void warn(const Journal *journal, Findings *findings, Message message, St
                          SAY(arena, MSG_BACKUPS_KEPT, path_join(arena, journal->folder, "files")));
 }
 
-Findings undo_findings(const Journal *journal) {
+// Returns whether there are any. `named` gets a flag for each of their entries.
+static bool warn_of_packages(const Journal *journal, bool needed, bool *named, Findings *findings) {
     Arena *arena = journal->arena;
-    Findings findings = {0};
-    bool *named = arena_alloc(arena, journal->entries.count, sizeof(bool)), backups = false;
-    Strings packages = {0}, files = {0};
-    EACH (package, journal->packages) {
-        EACH (entry, (*package)->entries) {
-            if (!(*package)->held || !is_left_alone(*entry))
+    Strings packages = {0}, causes = {0};
+    bool backups = false;
+    EACH (member, journal->packages) {
+        const JournalPackage *package = *member;
+        EACH (entry, package->entries) {
+            if (!package->held || needed != (package->needed_by != NULL) || !is_left_alone(*entry))
                 continue;
-            strings_add(arena, &packages, (*package)->name);
+            strings_add(arena, &packages, package->name);
+            strings_add(arena, &causes, package->needed_by);
             named[(*entry)->index] = true;
             backups |= keeps_backup(*entry);
         }
     }
-    warn(journal, &findings, MSG_LEFT_PACKAGES, packages, backups);
-    backups = false;
+    warn(journal, findings, needed ? MSG_LEFT_NEEDED : MSG_LEFT_PACKAGES, packages, causes,
+         backups);
+    return packages.count > 0;
+}
+
+Findings undo_findings(const Journal *journal) {
+    Arena *arena = journal->arena;
+    Findings findings = {0};
+    bool *named = arena_alloc(arena, journal->entries.count, sizeof(bool)), backups = false;
+    bool packages = warn_of_packages(journal, false, named, &findings);
+    packages |= warn_of_packages(journal, true, named, &findings);
+    Strings files = {0}, none = {0};
     EACH (member, journal->entries) {
         const JournalEntry *entry = *member;
         if (named[entry->index] || !is_left_alone(entry) ||
@@ -108,9 +130,9 @@ Findings undo_findings(const Journal *journal) {
         PUSH(arena, files, entry->path);
         backups |= keeps_backup(entry);
     }
-    warn(journal, &findings, MSG_LEFT_FILES, files, backups);
+    warn(journal, &findings, MSG_LEFT_FILES, files, none, backups);
     // A newer version's own files are no news.
-    if (!packages.count)
-        warn(journal, &findings, MSG_LEFT_STRANGERS, backward_strangers(journal), false);
+    if (!packages)
+        warn(journal, &findings, MSG_LEFT_STRANGERS, backward_strangers(journal), none, false);
     return findings;
 }

@@ -95,7 +95,7 @@ static const char *prepare(Record *record) {
 
 static const char *carry_out(Record *record, const Change *change) {
     Journal *journal = &record->journal;
-    journal_note_packages(journal);
+    journal_note_packages_before(journal);
     const char *error = prepare(record);
     error = error ? error : record_enter(record, PHASE_APPLYING);
     if (!error && change->command.words.count)
@@ -103,7 +103,7 @@ static const char *carry_out(Record *record, const Change *change) {
     error = error ? error : forward_swap(journal);
     error = error ? error : journal_observe(journal);
     if (!error)
-        journal_note_packages(journal);
+        journal_note_packages_after(journal);
     if (!error && (change->touched.count || journal->packages.count))
         error = journal_write(journal);
     error = error ? error : places_sync(journal);

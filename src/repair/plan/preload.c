@@ -211,12 +211,15 @@ PlanSteps preload_steps(const Draft *draft, Strings links) {
 
 const char *preload_stage_hooks(Draft *draft) {
     EACH (hook, draft->hooks) {
-        const char *staged = draft_staged_path(draft, hook_path(draft, hook));
-        const char *error =
-            staged ? disk_write_new(draft->arena, staged, import_hook_text(draft->arena, hook))
-                   : SAY(draft->arena, MSG_OUTSIDE_TARGET, hook_path(draft, hook), draft->top);
-        if (error)
-            return error;
+        HookFiles files = import_hook_files(draft->arena, hook, draft->python->version);
+        EACH (file, files) {
+            const char *path = path_join(draft->arena, draft->python->install_folder, file->name);
+            const char *staged = draft_staged_path(draft, path);
+            const char *error = staged ? disk_write_new(draft->arena, staged, file->text)
+                                       : SAY(draft->arena, MSG_OUTSIDE_TARGET, path, draft->top);
+            if (error)
+                return error;
+        }
     }
     draft->hooks = (ImportHooks){0}; // from here on the staged files speak for themselves
     return NULL;

@@ -78,14 +78,14 @@ static void write_needs(Writer *writer, const TargetResult *target, Needs needs)
 
 static void write_hook(Writer *writer, const ImportHook *hook) {
     Arena *arena = writer->draft.arena;
-    const char *file =
-        str_format(arena, "\"$site\"/%s", import_hook_file_name(arena, hook->module));
-    add_line(writer, str_format(arena, "rm -f %s", file));
-    add_line(writer, str_format(arena, "cat >%s <<'END'", file));
-    Strings lines = str_words(arena, import_hook_text(arena, hook), "\n");
-    EACH (line, lines)
-        add_line(writer, *line);
-    add_line(writer, "END");
+    HookFiles files = import_hook_files(arena, hook, writer->draft.python->version);
+    EACH (file, files) {
+        const char *path = str_format(arena, "\"$site\"/%s", quote_shell(arena, file->name));
+        add_line(writer, str_format(arena, "rm -f %s", path));
+        add_line(writer, str_format(arena, "cat >%s <<'END'", path));
+        words_extend(arena, &writer->script.lines, str_words(arena, file->text, "\n"));
+        add_line(writer, "END");
+    }
 }
 
 // An image's build has no GPU to tell which libraries fit.

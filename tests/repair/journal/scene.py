@@ -1,5 +1,6 @@
 """A small environment, and changes to it that take every path through a transaction."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -25,6 +26,17 @@ def write(folder: Path, files: Files, time: int | None = LONG_AGO) -> None:
 def wheel(name: str, version: str, files: Files) -> Files:
     record = f"{name}-{version}.dist-info/RECORD"
     return below(SITE, files | {record: "".join(f"{path},,\n" for path in [*files, record])})
+
+
+def package(name: str, version: str, files: Files, *requires: str) -> Files:
+    """A wheel with its requirements."""
+    metadata = f"Name: {name}\n" + "".join(f"Requires-Dist: {each}\n" for each in requires)
+    return wheel(name, version, files | {f"{name}-{version}.dist-info/METADATA": metadata})
+
+
+def conda_package(name: str, files: Files, *depends: str) -> Files:
+    record = json.dumps({"files": list(files), "depends": depends})
+    return files | {f"conda-meta/{name}-1-0.json": record}
 
 
 def empty(folder: Path) -> None:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from journal.later import LaterInstall
 from journal.scene import APPLY, Scene, empty, write
 from support.faults import FULL_FROM_THE_START, Injector, Point
 from support.ongpu import run_command
@@ -92,6 +93,11 @@ def sweep(scratch: Path, name: str, step: str, kind: str, volume: str = "") -> i
     if volume:
         mount(scratch / "top" / volume, "-t", "tmpfs", "none")
     return getattr(Sweep(scratch, name), f"of_{step}")(kind)
+
+
+def sweep_with_a_later_install(scratch: Path, name: str, step: str, kind: str) -> int:
+    mount(scratch, "-t", "tmpfs", "none")
+    return LaterInstall(scratch, name).sweep(step, kind)
 
 
 def fill(folder: Path, but: int) -> Path:

@@ -1,0 +1,47 @@
+"""A package index on loopback, which serves a folder of wheels and can yank them or be down."""
+
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+
+class IndexServer(ThreadingHTTPServer):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}"
+        self.yanked: list[str] = []  # versions
+        self.status = 200
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def __exit__(self, *details) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def page(self, name: str) -> bytes:
+        links = []
+        for wheel in sorted(self.folder.glob(f"{re.sub('[-.]', '_', name)}-*.whl")):
+            mark = ' data-yanked=""' * (wheel.name.split("-")[1] in self.yanked)
+            links.append(f'<a href="/{wheel.name}"{mark}>{wheel.name}</a>')
+        return f"<!DOCTYPE html><html><body>{''.join(links)}</body></html>".encode()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_HEAD(self) -> bytes:
+        if self.server.status != 200:
+            self.send_error(self.server.status)
+            return b""
+        name = self.path.strip("/").replace("%2B", "+")
+        wheel = name.endswith(".whl")
+        body = (self.server.folder / name).read_bytes() if wheel else self.server.page(name)
+        self.send_response(200)
+        self.send_header("Content-Type", "application/zip" if wheel else "text/html")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        return body
+
+    def do_GET(self) -> None:
+        self.wfile.write(self.do_HEAD())
+
+    def log_message(self, *details) -> None:
+        pass
