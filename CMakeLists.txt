@@ -47,6 +47,7 @@ include(cmake/embed.cmake)
 include(cmake/recipes.cmake)
 include(cmake/verify.cmake)
 include(cmake/shells.cmake)
+ongpu_embed(PROOF_PROGRAM src/repair/plan/proof.py)
 ongpu_embed(BENCH_PROGRAM src/observe/bench/measure.py)
 
 add_executable(ongpu src/cli/main.c)

@@ -161,6 +161,7 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
                    survey->variables,
                    process->glibc,
                    result.inventory};
+    facts.survey = survey;
     facts.windows = survey->windows;
     facts.may_break_system = request->may_break_system;
     result.facts = trial.facts = facts;

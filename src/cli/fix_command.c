@@ -27,6 +27,7 @@ const char *read_fix_options(const Invocation *invocation, const char *target,
     request->dialogue = &conversation_start(invocation)->dialogue;
     request->offline = option_given(arguments, "offline");
     request->no_backup = option_given(arguments, "no-backup");
+    request->no_proof = option_given(arguments, "no-proof");
     request->check.may_break_system =
         option_given(arguments, "break-system-packages") || pip_may_break_system(arena);
     return read_check_options(invocation, &request->check);
@@ -43,7 +44,9 @@ static int fix_command_report(const Invocation *invocation, const FixResult *res
     bool refused =
         result->outcome == FIX_NOT_AGREED && !option_given(&invocation->arguments, "dry-run");
     bool undone = refused || result->outcome == FIX_IMPOSSIBLE;
-    return undone || check_found_error(&result->check) ? EXIT_FINDINGS : EXIT_CLEAN;
+    return undone || check_found_error(&result->check) || findings_have_error(result->advice)
+               ? EXIT_FINDINGS
+               : EXIT_CLEAN;
 }
 
 static int print_script(const Invocation *invocation, const FixRequest *request) {

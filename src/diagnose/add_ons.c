@@ -157,6 +157,28 @@ static Strings reasons(Arena *arena, const Misfit *misfit) {
 }
 
 // Naming the base's own release keeps it, so the installer has to move the add-on instead.
+static Strings add_on_specs(Arena *arena, const Misfit *misfit, const char *range) {
+    const Package *base = misfit->base->package;
+    Strings specs =
+        strings_of(arena, str_format(arena, "%s%s", misfit->add_on->package->name, range));
+    if (!misfit->add_on->from_conda)
+        PUSH(arena, specs, str_format(arena, "%s==%s", base->name, base->version));
+    return specs;
+}
+
+// No command can say which release fits, but `fix` can stage others and read their files.
+static void offer_search(const Facts *facts, Finding *finding, const Misfit *misfit) {
+    Arena *arena = facts->arena;
+    const Package *own = misfit->add_on->package;
+    if (misfit->add_on->from_conda || misfit->base->from_conda || !own->version ||
+        strchr(own->version, '+') || strchr(misfit->base->package->version, '+') ||
+        !package_is_from_index(facts->survey->source, own))
+        return;
+    PackageChange change = {
+        .specs = add_on_specs(arena, misfit, str_format(arena, "!=%s", own->version))};
+    finding->fix.packages = arena_copy(arena, &change, sizeof change);
+}
+
 // `range` is NULL where only the add-on's metadata can tell which release fits.
 static void fix_by_release(const Facts *facts, Finding *finding, const Misfit *misfit,
                            const char *range) {
@@ -164,9 +186,7 @@ static void fix_by_release(const Facts *facts, Finding *finding, const Misfit *m
     const Package *own = misfit->add_on->package, *base = misfit->base->package;
     const char *index = misfit->base->component->recipe->windows_index;
     PackageChange change = {misfit->add_on->from_conda};
-    PUSH(arena, change.specs, str_format(arena, "%s%s", own->name, range ? range : ""));
-    if (!change.conda)
-        PUSH(arena, change.specs, str_format(arena, "%s==%s", base->name, base->version));
+    change.specs = add_on_specs(arena, misfit, range ? range : "");
     // A build with a label is not on PyPI, and its add-ons are where it came from.
     const char *label = index && !change.conda ? str_after(base->version, "+") : NULL;
     if (label) {
@@ -174,7 +194,7 @@ static void fix_by_release(const Facts *facts, Finding *finding, const Misfit *m
         PUSH(arena, change.specs, str_format(arena, "%s/%s", index, label));
     }
     const char *advice = SAY(arena, MSG_FIX_FITTING_ADD_ON, own->name, misfit->base->title);
-    if (range && !label && finding->level == LEVEL_ERROR)
+    if (range && !label)
         finding_fix_packages(arena, finding, advice, facts->python, change);
     else
         finding_fix(arena, finding, advice, command_for_change(arena, facts->python, &change));
@@ -203,6 +223,8 @@ static void add_fix(const Facts *facts, Finding *finding, const Misfit *misfit) 
                         base->cuda.count ? MSG_FIX_ADD_ON_BUILD_FOR_CUDA : MSG_FIX_ADD_ON_BUILD,
                         name, base->title, version_text(arena, version_head(base->cuda, 2))),
                     NULL);
+    if (installed && !range && !base->cpu_only)
+        offer_search(facts, finding, misfit);
     if (!misfit->unmet || range || base->from_conda)
         return;
     const char *spec = str_format(arena, "%s%s", misfit->unmet->name, misfit->unmet->range);

@@ -3,6 +3,7 @@
 #include "catalog/gpus.h"
 #include "catalog/releases.h"
 #include "diagnose/arm.h"
+#include "diagnose/builds.h"
 #include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 
@@ -184,7 +185,7 @@ static bool check_own_code(const Facts *facts, Findings *findings) {
         too_old &= target->sm > unfit.items[0].sm;
     if (too_old && trace->skips_older_gpus && finding->level == LEVEL_ERROR)
         finding->effect = trace->without_gpu;
-    if (!too_old || !fix_newest_build(facts, finding, MSG_FIX_BUILD_FOR_GPU, trace->cuda.part[0]))
+    if (!fix_build_for_gpu(facts, finding, too_old))
         finding_fix(arena, finding, SAY(arena, MSG_FIX_OTHER_RELEASE, finding->subjects.items[0]),
                     NULL);
     return true;
@@ -243,6 +244,9 @@ static void check_library(const Facts *facts, Findings *findings, FamilyId famil
     }
     finding_evidence(arena, finding,
                      SAY(arena, MSG_IS_IN, title, library_whereabouts(arena, library)));
+    bool is_own = facts->trace->component->recipe->released_with == family;
+    if (is_own && unfit.count && fix_build_for_gpu(facts, finding, true))
+        return;
     if (!first || version_parse(first).part[0] == library->version.part[0])
         fix_replace(facts, finding, used, version_parse(first));
 }

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "catalog/releases.h"
 #include "diagnose/arm.h"
-#include "diagnose/fixes.h"
+#include "diagnose/builds.h"
 #include "diagnose/rules.h"
 #include "diagnose/windows.h"
 
@@ -31,7 +31,6 @@ int oldest_visible_sm(const Facts *facts) {
     return oldest;
 }
 
-// Prefers the CUDA that is installed already, which saves the download.
 static void rule_cpu_only(const Facts *facts, Findings *findings) {
     Arena *arena = facts->arena;
     const Trace *trace = facts->trace;
@@ -40,12 +39,7 @@ static void rule_cpu_only(const Facts *facts, Findings *findings) {
                     SAY(arena, MSG_CPU_ONLY, trace->title));
     finding_subject(arena, finding, trace->package ? trace->package->name : trace->component->name);
     finding_evidence(arena, finding, trace->cpu_only);
-    EACH (copy, facts->inventory) {
-        if (so_has_stem(path_name((*copy)->path), "libcudart") &&
-            fix_other_build(facts, finding, MSG_FIX_GPU_BUILD, (*copy)->cuda_major))
-            return;
-    }
-    fix_newest_build(facts, finding, MSG_FIX_GPU_BUILD, NEWEST_CUDA + 1);
+    fix_gpu_build(facts, finding);
 }
 
 bool diagnose_depends_on_search(const Finding *finding) {
@@ -111,6 +105,7 @@ Findings diagnose_trace(const Facts *given) {
         rule_architecture(facts, &findings);
     }
     rule_arm(facts, &findings);
+    fixes_agree_on_build(facts->arena, findings);
     EACH (finding, findings) {
         if (trace.is_plug_in && finding_doubt(*finding))
             finding_evidence(facts->arena, *finding,

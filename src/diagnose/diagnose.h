@@ -14,6 +14,7 @@ typedef struct {
     const Glibc *glibc;
     Libraries inventory;
     const Trace *trace;
+    Survey *survey; // only for fixes, which have to suit all else that is installed
     bool windows;
     bool may_break_system; // pip may install into an externally managed Python
 } Facts;

@@ -8,6 +8,7 @@
 #include "catalog/gpus.h"
 #include "catalog/releases.h"
 #include "diagnose/arm.h"
+#include "diagnose/builds.h"
 #include "diagnose/rules.h"
 #include "finding/commands.h"
 
@@ -108,6 +109,35 @@ static const char *pin_of_framework(const Facts *facts, const char *package) {
     return NULL;
 }
 
+static const char *wheel_spec(const Facts *facts, const char *soname, Version least) {
+    Arena *arena = facts->arena;
+    const Family *family = family_of(soname);
+    const char *package = soname_pip_package(arena, soname, facts->trace->cuda.part[0]);
+    // The suffix of a toolkit wheel already fixes its major.
+    bool fixed = family->product == PRODUCT_TOOLKIT && !str_equal(package, family->pip) &&
+                 !least.count && !str_contains(soname, "builtins");
+    const char *pin = pin_of_framework(facts, package);
+    const char *range = fixed ? "" : version_range(facts, soname, least);
+    return str_format(arena, "%s%s", package,
+                      pin && !least.count && specs_overlap(arena, range, pin) ? pin : range);
+}
+
+// Holds `*spec` to what others require of that wheel. Returns false where no release suits a
+// package that requires it. Constraints hold wherever the wheel goes, so they are never left out.
+static bool meet_demands(const Facts *facts, const char **spec, bool apart) {
+    Arena *arena = facts->arena;
+    Demands demands = facts->survey ? survey_demands(facts->survey) : (Demands){0};
+    const char *name = spec_name(arena, *spec);
+    EACH (demand, demands) {
+        if (!str_equal(demand->name, name) || (apart && demand->dependent))
+            continue;
+        if (demand->dependent && !specs_overlap(arena, *spec, demand->range))
+            return false;
+        *spec = spec_within(arena, *spec, demand->range);
+    }
+    return true;
+}
+
 static void install_with_pip(const Facts *facts, Finding *finding, Strings sonames, Version least,
                              Places searched) {
     Arena *arena = facts->arena;
@@ -116,21 +146,17 @@ static void install_with_pip(const Facts *facts, Finding *finding, Strings sonam
     PackageChange change = {.alone = true};
     Strings files = {0};
     EACH (soname, sonames) {
-        if (python->manifest || would_overwrite(facts, *soname, major))
+        const char *spec = wheel_spec(facts, *soname, least);
+        if (python->manifest || would_overwrite(facts, *soname, major) ||
+            !meet_demands(facts, &spec, false))
             change.folder =
                 str_format(arena, "%s/cuda%d", python_side_folder(arena, python), major);
     }
     const char *top = change.folder ? change.folder : python->install_folder;
     EACH (soname, sonames) {
-        const Family *family = family_of(*soname);
-        const char *package = soname_pip_package(arena, *soname, major);
-        // The suffix of a toolkit wheel already fixes its major.
-        bool fixed = family->product == PRODUCT_TOOLKIT && !str_equal(package, family->pip) &&
-                     !least.count && !str_contains(*soname, "builtins");
-        const char *pin = pin_of_framework(facts, package);
-        const char *range = fixed ? "" : version_range(facts, *soname, least);
-        strings_add(arena, &change.specs,
-                    str_format(arena, "%s%s", package, pin && !least.count ? pin : range));
+        const char *spec = wheel_spec(facts, *soname, least);
+        meet_demands(facts, &spec, change.folder);
+        strings_add(arena, &change.specs, spec);
         PUSH(arena, files,
              str_format(arena, "%s/%s/%s", top, soname_wheel_folder(arena, *soname, major),
                         *soname));
@@ -237,6 +263,10 @@ void fix_install(const Facts *facts, Finding *finding, Strings sonames, Version 
     const Python *python = facts->python;
     int major = facts->trace->cuda.part[0];
     bool may_change = python && (!python->externally_managed || facts->may_break_system);
+    // Libraries for a CUDA that this machine cannot run would only bring the next fault to light.
+    if (may_change && facts->trace->component && major && !machine_runs_cuda(facts, major) &&
+        fix_newest_build(facts, finding, MSG_FIX_BUILD_FOR_MACHINE, NEWEST_CUDA + 1))
+        return;
     if (sonames.count && family_of(sonames.items[0])->product == PRODUCT_DRIVER)
         finding_fix(facts->arena, finding,
                     SAY(facts->arena, MSG_FIX_DRIVER_EXTRA, sonames.items[0]), NULL);
@@ -257,10 +287,12 @@ void fix_install(const Facts *facts, Finding *finding, Strings sonames, Version 
 void fix_replace(const Facts *facts, Finding *finding, const UsedLibrary *used, Version least) {
     Arena *arena = facts->arena;
     int sm = oldest_visible_sm(facts);
+    // LD_LIBRARY_PATH cannot get ahead of an RPATH or of a full path.
+    bool needs_hook = used->via < VIA_LIBRARY_PATH;
     EACH (entry, facts->inventory) {
         const Library *copy = *entry;
-        // LD_LIBRARY_PATH cannot get ahead of an RPATH or of a full path.
-        if (used->via < VIA_LIBRARY_PATH || copy->binary == used->library->binary || copy->stub ||
+        if ((needs_hook && !(facts->python && facts->trace->component)) ||
+            copy->binary == used->library->binary || copy->stub ||
             !library_names_equal(path_name(copy->path), used->name) ||
             library_poses_as(copy, used->name) || copy->cuda_major != facts->trace->cuda.part[0] ||
             version_compare(copy->version, least) < 0 ||
@@ -271,64 +303,16 @@ void fix_replace(const Facts *facts, Finding *finding, const UsedLibrary *used, 
             arena, finding,
             SAY(arena, MSG_IS_IN, library_title(arena, copy), library_whereabouts(arena, copy)));
         PUSH(arena, finding->fix.copies, copy);
-        fix_make_loadable(facts, finding, MSG_FIX_PUT_FIRST, strings_of(arena, copy->folder));
+        if (needs_hook && !facts->windows)
+            finding_fix(arena, finding, text_of(MSG_FIX_HOOK_AHEAD),
+                        command_ongpu_fix(arena, facts->python));
+        else
+            fix_make_loadable(facts, finding, MSG_FIX_PUT_FIRST, strings_of(arena, copy->folder));
         return;
     }
     Places searched = {0};
     PUSH(arena, searched, (Place){.path = used->library->path});
     fix_install(facts, finding, strings_of(arena, used->name), least, searched);
-}
-
-// Builds outside PyPI are only named: `fix` installs from the user's own index.
-static void advise_for_windows(const Facts *facts, Finding *finding, const Build *build,
-                               PackageChange change) {
-    Arena *arena = facts->arena;
-    const Recipe *framework = facts->trace->component->recipe;
-    const char *command = NULL;
-    if (framework->windows_index) {
-        change.specs.items[0] = framework->module;
-        PUSH(arena, change.specs, "--index-url");
-        PUSH(arena, change.specs,
-             str_format(arena, "%s/%s", framework->windows_index, build->index));
-        command = command_for_change(arena, facts->python, &change);
-    }
-    finding_fix(arena, finding,
-                SAY(arena, framework->windows_advice, str_number(arena, build->cuda_major)),
-                command);
-}
-
-bool fix_other_build(const Facts *facts, Finding *finding, Message advice, int cuda_major) {
-    Arena *arena = facts->arena;
-    const Trace *trace = facts->trace;
-    const Build *build = arm_applies(facts) ? arm_build(facts, cuda_major)
-                                            : recipe_build(trace->component->recipe, cuda_major,
-                                                           oldest_visible_sm(facts));
-    if (!build || !facts->python || !machine_runs_cuda(facts, cuda_major))
-        return false;
-    PackageChange change = {.specs = str_words(arena, build->pip, " ")};
-    EACH (package, trace->packages)
-        strings_add(arena, &change.remove, (*package)->name);
-    Strings companions = str_words(arena, trace->companions, " ");
-    EACH (name, companions) {
-        if (package_named(facts->python->packages, *name)) {
-            PUSH(arena, change.remove, *name);
-            PUSH(arena, change.specs, *name);
-        }
-    }
-
-    if (facts->windows && trace->component->recipe->windows_advice) {
-        advise_for_windows(facts, finding, build, change);
-        return true;
-    }
-    if (trace->from_conda && trace->component->recipe->conda_build) {
-        const char *specs = str_format(arena, "%s cuda-version=%d",
-                                       trace->component->recipe->conda_build, cuda_major);
-        change = (PackageChange){true, .specs = str_words(arena, specs, " ")};
-    }
-    finding_fix(arena, finding, SAY(arena, advice, str_number(arena, cuda_major)),
-                command_for_change(arena, facts->python, &change));
-    finding->fix.other_build = arena_copy(arena, &change, sizeof change);
-    return true;
 }
 
 void fix_offer_copy(const Facts *facts, Finding *finding, const Library *library,
@@ -347,14 +331,6 @@ void fix_offer_copy(const Facts *facts, Finding *finding, const Library *library
     }
     if (best)
         PUSH(facts->arena, finding->fix.copies, best);
-}
-
-bool fix_newest_build(const Facts *facts, Finding *finding, Message advice, int ceiling) {
-    for (int major = ceiling - 1; major >= OLDEST_CUDA; major--) {
-        if (fix_other_build(facts, finding, advice, major))
-            return true;
-    }
-    return false;
 }
 
 bool fix_unshadow(const Facts *facts, Finding *finding, const Library *library) {

@@ -18,11 +18,6 @@ void fix_replace(const Facts *facts, Finding *finding, const UsedLibrary *used, 
 // the newest where that is NULL.
 void fix_offer_copy(const Facts *facts, Finding *finding, const Library *library,
                     const Library *partner);
-// Moves the framework to its build for another CUDA. `advice` takes that major as {0}.
-// Returns false, and adds nothing, where there is no such build or this machine cannot run it.
-bool fix_other_build(const Facts *facts, Finding *finding, Message advice, int cuda_major);
-// The same for the newest CUDA, below `ceiling`, that this machine can run.
-bool fix_newest_build(const Facts *facts, Finding *finding, Message advice, int ceiling);
 // Gets a library out of the way where LD_LIBRARY_PATH brought it in; else returns false.
 bool fix_unshadow(const Facts *facts, Finding *finding, const Library *library);
 void fix_reinstall(const Facts *facts, Finding *finding, const Library *library);

@@ -49,10 +49,8 @@ static void blame(const Facts *facts, Finding *finding, const Intruder *intruder
     const char *advice = text_of(MSG_FIX_REMOVE_LEFTOVERS);
     if (!intruder->unneeded.count)
         finding_fix(arena, finding, SAY(arena, MSG_FIX_APART_FROM_CUDA, facts->trace->title), NULL);
-    else if (finding->level == LEVEL_ERROR)
+    else
         finding_fix_packages(arena, finding, advice, facts->python, change);
-    else // nothing is broken yet, so `fix` leaves it alone
-        finding_fix(arena, finding, advice, command_for_change(arena, facts->python, &change));
 }
 
 void rule_intruders(const Facts *facts, Findings *findings) {

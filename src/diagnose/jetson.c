@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "diagnose/arm.h"
+#include "diagnose/builds.h"
 #include "diagnose/fixes.h"
 #include "diagnose/rules.h"
 #include "finding/commands.h"

@@ -85,12 +85,46 @@ void finding_fix_packages(Arena *arena, Finding *finding, const char *advice, co
     finding->fix.packages = arena_copy(arena, &change, sizeof change);
 }
 
-void finding_fix_keep_one(Arena *arena, Finding *finding, const char *advice, const Python *python,
+static const Package *staying_dependent(Survey *survey, const PackageChange *change,
+                                        const char *name) {
+    EACH (spec, change->specs) {
+        if (str_equal(spec_name(survey->arena, *spec), name))
+            return NULL;
+    }
+    Demands demands = survey_demands(survey);
+    EACH (demand, demands) {
+        if (demand->dependent && str_equal(demand->name, name) &&
+            !strings_contain(change->remove, demand->dependent->name))
+            return demand->dependent;
+    }
+    return NULL;
+}
+
+void change_spare_required(Survey *survey, PackageChange *change) {
+    if (survey->python->manifest) // the project's own files have to say it
+        return;
+    Strings removed = {0};
+    EACH (name, change->remove) {
+        const Package *dependent = staying_dependent(survey, change, *name);
+        if (dependent)
+            change->caution = SAY(survey->arena, MSG_STAYS_ON_RECORD, *name, dependent->name);
+        else
+            PUSH(survey->arena, removed, *name);
+    }
+    change->remove = removed;
+}
+
+void finding_fix_keep_one(Arena *arena, Finding *finding, const char *advice, Survey *survey,
                           const Package *kept) {
-    finding_fix_packages(arena, finding, advice, python,
-                         (PackageChange){.remove = finding->subjects,
-                                         .specs = same_release(arena, kept),
-                                         .alone = true});
+    PackageChange change = {
+        .remove = finding->subjects, .specs = same_release(arena, kept), .alone = true};
+    change_spare_required(survey, &change);
+    bool is_on_top = change.caution && change.remove.count == 1 && finding->level != LEVEL_ERROR;
+    if (!is_on_top)
+        finding_fix_packages(arena, finding,
+                             change.caution ? text_of(MSG_FIX_REINSTALL_ON_TOP) : advice,
+                             survey->python, change);
+    finding_fix(arena, finding, change.caution, NULL);
 }
 
 void finding_fix_reinstall(Arena *arena, Finding *finding, const char *advice, const Python *python,

@@ -20,11 +20,14 @@ void finding_fix_reinstall(Arena *arena, Finding *finding, const char *advice, c
 void finding_fix_packages(Arena *arena, Finding *finding, const char *advice, const Python *python,
                           PackageChange change);
 // For packages that share their files: removes the finding's subjects, and installs `kept` again.
-void finding_fix_keep_one(Arena *arena, Finding *finding, const char *advice, const Python *python,
+void finding_fix_keep_one(Arena *arena, Finding *finding, const char *advice, Survey *survey,
                           const Package *kept);
 // Adds the edits and commands that record the change in the environment's project.
 void finding_fix_in_project(const Source *source, Finding *finding, const Python *python,
                             PackageChange change);
+// A package that another requires stays on record and is only overwritten. Without the record,
+// `pip check` would fail, and the next install would unpack it over the repair.
+void change_spare_required(Survey *survey, PackageChange *change);
 // Puts the folders at the front of PATH.
 const char *command_prepend_path(Arena *arena, Strings folders);
 const char *command_ongpu_fix(Arena *arena, const Python *python);

@@ -14,6 +14,7 @@ typedef struct {
     LIST(FixLine) lines;
     // From the smallest change to the largest. Each may be empty or NULL.
     Strings false_links;
+    const char *dead_hook;            // a file of ours that no longer does anything
     Libraries copies;                 // fitting ones on disk, to be loaded first
     const PackageChange *libraries;   // NVIDIA's, for this build of the framework
     const PackageChange *packages;    // the framework's own, at the same version

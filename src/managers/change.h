@@ -8,12 +8,14 @@
 
 typedef struct {
     bool conda;
-    Strings remove;     // names
-    Strings specs;      // "nvidia-cudnn-cu12==9.*"; the first is the one that the rest go with
-    bool alone;         // without what they require, and also where they count as installed
-    const char *folder; // for pip: somewhere else than site-packages, or NULL
-    Strings off_path;   // the libraries that it will add where the loader does not look
-    bool zlib;          // it supplies zlibwapi.dll, which no package manager has for every Python
+    Strings remove;      // names
+    Strings specs;       // "nvidia-cudnn-cu12==9.*"; the first is the one that the rest go with
+    Strings wider;       // in place of `specs`, where the index has no release for those; or none
+    const char *caution; // what would take the change back, and how to keep it; may be NULL
+    bool alone;          // without what they require, and also where they count as installed
+    const char *folder;  // for pip: somewhere else than site-packages, or NULL
+    Strings off_path;    // the libraries that it will add where the loader does not look
+    bool zlib;           // it supplies zlibwapi.dll, which no package manager has for every Python
     const char *zlib_source; // a DLL to copy for that; NULL for the pinned package
 } PackageChange;
 

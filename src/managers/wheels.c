@@ -124,6 +124,11 @@ Strings wheels_script(const ManagerJob *job, const Resolution *resolution, const
     PUSH(arena, lines,
          str_format(arena, "%s --no-deps%s %s", install, options,
                     wheels_arguments(arena, job->python, resolution_specs(arena, resolution))));
+    if (resolution->change.alone && !folder &&
+        !resolution->change.remove.count) // what they require
+        PUSH(arena, lines,
+             str_format(arena, "%s %s", install,
+                        wheels_arguments(arena, job->python, resolution_specs(arena, resolution))));
     return lines;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     Stacks stacks;
     Prefix prefix;
     VerifyResult *result;
+    Strings only;
 } Run;
 
 static bool was_crowded(Arena *arena, const Probe *probe) {
@@ -94,8 +95,10 @@ static void run_probes(Run *run) {
         PUSH(arena, result->probes, build);
 
     for (int gpu = 0; gpu < (int)result->devices.count; gpu++) {
-        plan_layers(setting, &run->stacks, gpu, &probes);
-        plan_trtexec(setting, &run->stacks, gpu, &probes);
+        if (!run->only.count) {
+            plan_layers(setting, &run->stacks, gpu, &probes);
+            plan_trtexec(setting, &run->stacks, gpu, &probes);
+        }
         if (build && build->outcome == OUTCOME_PASSED)
             prefix_plan_run(setting, &run->prefix, gpu, &probes);
         if (run->target)
@@ -152,6 +155,15 @@ static void conclude(Run *run) {
     result->findings = findings_by_level(arena, findings);
 }
 
+static void keep_only(TargetResult *target, Strings names) {
+    size_t kept = 0;
+    EACH (one, target->components) {
+        if (strings_contain(names, one->trace->component->name))
+            target->components.items[kept++] = *one;
+    }
+    target->components.count = kept;
+}
+
 // Decides whose libraries are probed. Returns an error, or NULL.
 static const char *choose_stacks(Run *run) {
     Arena *arena = run->setting.arena;
@@ -165,6 +177,8 @@ static const char *choose_stacks(Run *run) {
             return error;
         host = check.host;
         run->target = error ? NULL : check.targets.items;
+        if (!error && run->only.count)
+            keep_only(check.targets.items, run->only);
     }
     if (run->target) {
         run->result->target = &run->target->target;
@@ -217,7 +231,9 @@ static const char *run_in_scratch(Run *run) {
 VerifyResult verify_run(Arena *arena, const VerifyRequest *request) {
     VerifyResult result = {0};
     CheckRequest check = request->check;
-    Run run = {{arena, .request = &check, .limit_ms = request->limit_ms}, .result = &result};
+    Run run = {{arena, .request = &check, .limit_ms = request->limit_ms},
+               .result = &result,
+               .only = request->only};
     const char *error =
         request->prefix ? prefix_open(arena, request->prefix, &check, &run.prefix) : NULL;
     result.prefix = run.prefix.path;

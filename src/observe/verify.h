@@ -9,6 +9,7 @@ typedef struct {
     const char *prefix;     // in place of a target; may be NULL
     const char *digit_file; // NULL for one of the samples
     int limit_ms;           // for each child; 0 for its own
+    Strings only; // where there are any, only these components are put to work, and no library
 } VerifyRequest;
 
 typedef struct {

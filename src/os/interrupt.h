@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-// Between these two, such a request is only noted. Child programs still get theirs.
+// Between these two, such a request is only noted. Child programs still get theirs. Pairs may
+// lie inside each other.
 void interrupt_hold(void);
 void interrupt_release(void);
 bool interrupt_pending(void);

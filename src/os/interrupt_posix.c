@@ -7,12 +7,15 @@
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 static struct sigaction earlier[COUNT_OF(SIGNALS)];
 static volatile sig_atomic_t pending;
+static int holds;
 
 static void note(int number) {
     pending = number;
 }
 
 void interrupt_hold(void) {
+    if (holds++)
+        return;
     const struct sigaction action = {.sa_handler = note, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
         sigaction(SIGNALS[i], NULL, &earlier[i]);
@@ -22,6 +25,8 @@ void interrupt_hold(void) {
 }
 
 void interrupt_release(void) {
+    if (--holds)
+        return;
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
         sigaction(SIGNALS[i], &earlier[i], NULL);
     pending = 0;

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 static atomic_bool pending, held;
+static int holds;
 
 // Runs on a thread of its own. Where the window is being closed, the process ends once this
 // returns.
@@ -17,11 +18,14 @@ static BOOL WINAPI note(DWORD event) {
 }
 
 void interrupt_hold(void) {
+    holds++;
     if (!atomic_exchange(&held, true))
         SetConsoleCtrlHandler(note, TRUE);
 }
 
 void interrupt_release(void) {
+    if (--holds)
+        return;
     held = false;
     SetConsoleCtrlHandler(note, FALSE);
     pending = false;

@@ -137,6 +137,10 @@ bool package_wrote(const Source *source, const Package *package, const char *pat
     return false;
 }
 
+bool package_is_from_index(const Source *source, const Package *package) {
+    return !source_exists(source, path_join(source->arena, package->metadata, "direct_url.json"));
+}
+
 const char *manager_name(Manager manager) {
     static const char *const NAMES[] = {"pip", "conda", "dpkg"};
     return NAMES[manager];

@@ -35,6 +35,9 @@ PackageFiles package_files(const Source *source, const Package *package, const c
 const char *package_normal_name(Arena *arena, const char *name);
 // Several pip packages can claim one file. True where the file is this package's, by its size.
 bool package_wrote(const Source *source, const Package *package, const char *path);
+// False for one that was built from a folder, or installed from a file or an address: a release of
+// that name on the index may be something else altogether.
+bool package_is_from_index(const Source *source, const Package *package);
 // "nvidia-cudnn-cu12 9.10.2.21 (pip)".
 const char *package_title(Arena *arena, const Package *package);
 const char *manager_name(Manager manager);

@@ -39,6 +39,34 @@ bool spec_accepts(Arena *arena, const char *spec, const char *version) {
     return true;
 }
 
+const char *spec_within(Arena *arena, const char *spec, const char *range) {
+    if (str_contains(spec, range))
+        return spec;
+    return str_format(arena, "%s%s%s", spec, strpbrk(spec, "<>=!~") ? "," : "", range);
+}
+
+bool specs_overlap(Arena *arena, const char *first, const char *second) {
+    const char *both = spec_within(arena, first, second);
+    Strings clauses = str_words(arena, strpbrk(both, "<>=!~"), ",");
+    PUSH(arena, clauses, "0");
+    PUSH(arena, clauses, "99999");
+    EACH (clause, clauses) {
+        const char *bound = *clause + strspn(*clause, "<>=!~ ");
+        if (spec_accepts(arena, both, bound) ||
+            spec_accepts(arena, both, str_format(arena, "%s.1", bound)))
+            return true;
+    }
+    return false;
+}
+
+PackageRequirement requirement_parse(Arena *arena, const char *line) {
+    const char *marker = str_after(line, ";"), *head = str_until(arena, line, ";@");
+    return (PackageRequirement){
+        spec_name(arena, line),
+        strings_join(arena, str_words(arena, strpbrk(head, "<>=!~"), " )"), ""), marker,
+        str_until(arena, str_after(head, "["), "]"), str_contains(marker, "extra")};
+}
+
 PackageRequirements package_requirements(const Source *source, const Package *package) {
     Arena *arena = source->arena;
     PackageRequirements requirements = {0};
@@ -48,14 +76,8 @@ PackageRequirements package_requirements(const Source *source, const Package *pa
     Source scratch = *source;
     scratch.arena = arena_create();
     const char *text = source_read_text(&scratch, path_join(arena, package->metadata, "METADATA"));
-    while ((text = str_after(text, "\nRequires-Dist: "))) {
-        const char *line = str_until(arena, text, "\r\n"), *marker = str_after(line, ";");
-        const char *range = strpbrk(str_until(arena, line, ";@"), "<>=!~");
-        PUSH(arena, requirements,
-             (PackageRequirement){spec_name(arena, line),
-                                  strings_join(arena, str_words(arena, range, " )"), ""), marker,
-                                  str_contains(marker, "extra")});
-    }
+    while ((text = str_after(text, "\nRequires-Dist: ")))
+        PUSH(arena, requirements, requirement_parse(arena, str_until(arena, text, "\r\n")));
     arena_destroy(scratch.arena);
     return requirements;
 }

@@ -16,6 +16,11 @@ typedef struct {
 
 typedef LIST(PlanStep) PlanSteps;
 
+// Such a step is shown for the user to weigh, and is not carried out.
+static inline bool step_is_remark(const PlanStep *step) {
+    return str_equal(step->kind, "alternative") || str_equal(step->kind, "caution");
+}
+
 typedef struct {
     void *context;
     void (*progress)(void *context, const char *line);

@@ -10,6 +10,7 @@ typedef struct {
     const char *pip;
     int newest_sm;     // the last GPU that it has code for, or 0 for no limit
     const char *index; // its folder below Recipe.windows_index
+    int oldest_sm;     // the first GPU that it is the choice for, or 0 for no limit
 } Build;
 
 // A GPU build for aarch64 on PyPI.
@@ -42,6 +43,7 @@ struct Recipe {
     // any.
     Message windows_advice;
     const char *windows_index;
+    FamilyId released_with;    // the library whose releases are its own, and end GPUs for it too
     Build builds[MOST_BUILDS]; // the first that fits is taken
     struct {
         ArmBuild builds[MOST_ARM_BUILDS];
@@ -53,6 +55,7 @@ struct Recipe {
     struct {
         const char *tasks;     // that its probe.py does; NULL for a product and a convolution
         const char *variables; // NAME=VALUE words, where {scratch} is a folder for this run alone
+        const char *cpu_work;  // a Python statement that shows more than the import does; or NULL
     } probe;
     // The range of an add-on's releases that is built for this release, or NULL. May be NULL.
     const char *(*fitting_add_on)(Arena *arena, const char *add_on, Version release);

@@ -293,16 +293,34 @@ static const ImportHook *hook_for(ImportHooks hooks, const char *module) {
     return NULL;
 }
 
+static void report_dead_hook(Replay *replay, const ImportHook *hook) {
+    Arena *arena = replay->arena;
+    const Python *python = replay->survey->python;
+    const char *path =
+        path_join(arena, python->install_folder, import_hook_file_name(arena, hook->module));
+    Finding *finding = finding_add(arena, &replay->trace->findings, CODE_HOOK_INACTIVE, HARMLESS,
+                                   SAY(arena, MSG_HOOK_INACTIVE, replay->trace->title));
+    finding_subject(arena, finding, path);
+    finding_evidence(arena, finding, SAY(arena, MSG_HOOK_INACTIVE_EVIDENCE, path, hook->stamp));
+    finding_fix(arena, finding, text_of(MSG_FIX_HOOK_INACTIVE), NULL);
+    finding->fix.dead_hook = path;
+}
+
 void replay_import_hook(Replay *replay, const char *folder) {
     Arena *arena = replay->arena;
     const Survey *survey = replay->survey;
     const char *site = path_parent(arena, folder);
     const ImportHook *hook = hook_for(survey->planned_hooks, path_name(folder));
     hook = hook ? hook : hook_for(survey->python->import_hooks, path_name(folder));
-    if (!hook ||
-        source_info(survey->source, path_join(arena, site, hook->stamp)).size != hook->stamp_size)
+    if (!hook)
         return;
-    if (str_equal(hook->module, replay->trace->component->module))
+    bool is_own = str_equal(hook->module, replay->trace->component->module);
+    if (source_info(survey->source, path_join(arena, site, hook->stamp)).size != hook->stamp_size) {
+        if (is_own)
+            report_dead_hook(replay, hook);
+        return;
+    }
+    if (is_own)
         replay->trace->hook = hook;
     EACH (library, hook->libraries) {
         if (!process_find(replay->process, library->soname))
@@ -435,6 +453,6 @@ void replay_report_overwriting(Replay *replay, const Package *gpu_package) {
     finding_evidence(
         arena, finding,
         SAY(arena, MSG_PACKAGES_SHARE_FOLDER, text_list(arena, titles), trace->folder));
-    finding_fix_keep_one(arena, finding, text_of(MSG_FIX_KEEP_GPU_PACKAGE), replay->survey->python,
+    finding_fix_keep_one(arena, finding, text_of(MSG_FIX_KEEP_GPU_PACKAGE), replay->survey,
                          gpu_package);
 }

@@ -73,9 +73,8 @@ typedef struct Trace {
     const char *title; // "onnxruntime 1.22.0"
     const char *version, *folder;
     const Package *package;
-    Packages packages;      // all that claim its folder
-    const char *companions; // packages whose build must match its own, separated by spaces
-    Strings pins;           // what its package requires at exactly one version, as "name==1.2"
+    Packages packages; // all that claim its folder
+    Strings pins;      // what its package requires at exactly one version, as "name==1.2"
     PackageRequirements declared;
     LIST(Base) bases;
     bool usable; // its import got far enough for it to ask for the GPU

@@ -5,6 +5,28 @@
 #include "report/check_report.h"
 #include "report/plan_report.h"
 
+static void print_proof(const Printer *printer, ProofResults proof) {
+    Arena *arena = printer->arena;
+    Strings on_gpu = {0}, imported = {0}, predicted = {0};
+    EACH (result, proof) {
+        strings_add(arena, &on_gpu, result->level == PROVED_GPU ? result->name : NULL);
+        strings_add(arena, &imported, result->level == PROVED_IMPORT ? result->name : NULL);
+        strings_add(arena, &predicted, result->level != PROVED_GPU ? result->name : NULL);
+    }
+    if (on_gpu.count)
+        print_line(printer, STYLE_PLAIN, SAY(arena, MSG_PROVED_ON_GPU, text_list(arena, on_gpu)));
+    if (imported.count)
+        print_line(printer, STYLE_PLAIN, SAY(arena, MSG_PROVED_IMPORT, text_list(arena, imported)));
+    EACH (result, proof) {
+        if (result->level == PROVED_NOTHING)
+            print_line(printer, STYLE_PLAIN,
+                       SAY(arena, MSG_NOT_PROVED, result->name, result->detail));
+    }
+    if (predicted.count)
+        print_line(printer, STYLE_PLAIN,
+                   SAY(arena, MSG_ONLY_PREDICTED_GPU, text_list(arena, predicted)));
+}
+
 void print_fix(const Printer *printer, const FixResult *result, bool undoable) {
     Arena *arena = printer->arena;
     const char *target = result->check.targets.items[0].target.path;
@@ -16,6 +38,7 @@ void print_fix(const Printer *printer, const FixResult *result, bool undoable) {
     print_check(printer, &result->check);
     print_findings(printer, result->advice);
     print_line(printer, STYLE_PLAIN, "");
+    print_proof(printer, result->proof);
     if (result->outcome == FIX_APPLIED)
         print_line(printer, STYLE_GOOD,
                    SAY(arena, undoable ? MSG_APPLIED : MSG_APPLIED_FOR_GOOD,
@@ -37,5 +60,15 @@ json_t *to_json_fix(Arena *arena, const FixResult *result) {
     json_t *document = to_json_check(arena, &result->check);
     document_add_findings(arena, document, result->advice);
     put_outcome(arena, document, result->outcome, result->steps);
+    static const char *const LEVELS[] = {"nothing", "import", "gpu"};
+    json_t *proof = json_array();
+    EACH (one, result->proof) {
+        json_t *object = json_object();
+        put_text(arena, object, "framework", one->name);
+        put_text(arena, object, "proved", LEVELS[one->level]);
+        put_text(arena, object, "detail", one->detail);
+        json_array_append_new(proof, object);
+    }
+    json_object_set_new(document, "proof", proof);
     return document;
 }

@@ -5,14 +5,12 @@ void print_plan(const Printer *printer, PlanSteps steps) {
     print_line(printer, STYLE_BOLD, text_of(MSG_PLAN_HEADING));
     int number = 0;
     EACH (step, steps) {
-        // An alternative is shown for comparison, and is not carried out.
-        bool alternative = str_equal(step->kind, "alternative");
         const char *text = step->download ? SAY(arena, MSG_WITH_DOWNLOAD, step->text,
                                                 text_size(arena, step->download))
                                           : step->text;
         print_line(printer, STYLE_PLAIN,
-                   alternative ? str_format(arena, "  %s", text)
-                               : str_format(arena, "  %d. %s", ++number, text));
+                   step_is_remark(step) ? str_format(arena, "  %s", text)
+                                        : str_format(arena, "  %d. %s", ++number, text));
         EACH (item, step->items)
             print_line(printer, STYLE_PLAIN, str_format(arena, "       %s", *item));
         if (step->reason)

@@ -31,6 +31,14 @@ const char *survey_cupy_root(const Survey *survey) {
     return home ? path_join(survey->arena, home, ".cupy/cuda_lib") : NULL;
 }
 
+Demands survey_demands(Survey *survey) {
+    if (!survey->demands) {
+        survey->demands = NEW(survey->arena, Demands);
+        *survey->demands = demands_read(survey->source, survey->python, survey->variables);
+    }
+    return *survey->demands;
+}
+
 const char *survey_real_path(Survey *survey, const char *path) {
     const Source *source = survey->source;
     if (source_link_text(source, path))

@@ -4,7 +4,7 @@
 
 #include "binary/store.h"
 #include "loader/process.h"
-#include "python/python.h"
+#include "python/demands.h"
 #include "target/apps/app.h"
 
 typedef struct {
@@ -30,6 +30,7 @@ typedef struct {
     struct FileIndex *files; // built by file_index
     Map startups;            // remembered by component_startup
     Map *owners;             // built by owner_of
+    Demands *demands;        // built by survey_demands
 } Survey;
 
 // A library's name in the target's system, from its SONAME.
@@ -39,6 +40,8 @@ const char *survey_folder(const Survey *survey, const char *name);
 
 // Where `python -m cupyx.tools.install_library` puts libraries; NULL where that cannot be told.
 const char *survey_cupy_root(const Survey *survey);
+// Read at the first call, which only a fix makes. The target is a Python environment.
+Demands survey_demands(Survey *survey);
 // source_real_path, with each folder resolved only once.
 const char *survey_real_path(Survey *survey, const char *path);
 // The driver's libraries are assumed, so that a machine without them still shows its other faults.

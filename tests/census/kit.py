@@ -11,7 +11,7 @@ from harness.environments import CACHE, create_conda
 
 # The stubs export what a CUDA 13 driver does, and answer every call with an error.
 SPECS = ("cuda-driver-dev_linux-64=13.1.80", "cuda-nvml-dev=13.1.115", "cuda-cuobjdump=13.1.115")
-CAPABILITIES = {"T4": 75, "A100": 80, "H100": 90, "B200": 100, "RTX 5090": 120}
+CAPABILITIES = {"P100": 60, "T4": 75, "A100": 80, "H100": 90, "B200": 100, "RTX 5090": 120}
 
 
 @functools.cache

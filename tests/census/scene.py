@@ -11,11 +11,11 @@ from harness.sandbox import Sandbox, system_files
 
 from census.table import Case
 
+CONSTRAINTS = Path(__file__).with_name("constraints.txt")
 # The rows pin what matters; the date pins everything else.
 RESOLUTION = (
     *("--exclude-newer", "2026-12-31T00:00:00Z"),
     *("--only-binary", ":all:"),
-    *("--constraint", str(Path(__file__).with_name("constraints.txt"))),
 )
 
 
@@ -39,18 +39,21 @@ class Scene:
         return {str(owner.locate_file(file)) for owner in owners for file in owner.files or ()}
 
 
-def run_step(environment: Environment, step: str) -> None:
+def run_step(environment: Environment, step: str, *options: str) -> None:
     words = step.lstrip("!-").split()
     if step.startswith("-"):
         environment.uninstall(*words)
     else:
-        environment.install(*RESOLUTION, *["--no-deps"] * step.startswith("!"), *words)
+        environment.install(*RESOLUTION, *options, *["--no-deps"] * step.startswith("!"), *words)
 
 
 def build(case: Case, root: Path) -> Scene:
-    environment = create_venv(root)
+    return furnish(case, create_venv(root))
+
+
+def furnish(case: Case, environment: Environment, *, pinned: bool = True) -> Scene:
     for step in case.steps:
-        run_step(environment, step)
+        run_step(environment, step, *["--constraint", str(CONSTRAINTS)] * pinned)
     sandbox = Sandbox()
     sandbox.hide_system_cuda()
     sandbox.hide_driver()

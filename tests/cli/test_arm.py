@@ -179,8 +179,8 @@ def test_a_jetsons_libraries_on_a_server(tmp_path):
     [
         ("onnxruntime", "Tesla T4", "580.95.05", SOURCE_BUILD),
         ("onnxruntime", "GH200", "550.54.14", SOURCE_BUILD),
-        ("onnxruntime", "GH200", "580.95.05", "'onnxruntime-gpu>=1.29'"),
-        ("torch", "GH200", "580.95.05", "'torch>=2.11'"),
+        ("onnxruntime", "GH200", "580.95.05", "'onnxruntime-gpu>=1.29,<1.30'"),
+        ("torch", "GH200", "580.95.05", "'torch>=2.11,<2.12'"),
         ("torch", "Tesla T4", "580.95.05", "build it from source."),
     ],
 )

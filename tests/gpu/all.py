@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Every run that needs a real GPU: check and fix, verify, then run, ps and bench."""
+"""Every run that needs a real GPU: check, fix, verify, then run, ps and bench."""
 
 import subprocess
 import sys
 from pathlib import Path
 
-SCRIPTS = ("run.py", "components.py", "verify_runs.py", "guard_runs.py")
+SCRIPTS = ("run.py", "repair_runs.py", "components.py", "verify_runs.py", "guard_runs.py")
 
 if __name__ == "__main__":
     folder = Path(__file__).parent

@@ -2,7 +2,6 @@
 back the same tree."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -10,13 +9,13 @@ import onnxruntime_cases as ort
 import pytest
 import tensorrt_cases
 import torch_cases
-from harness.environments import CACHE, Environment, uv
+from census import repair, repair_cases, stacks
+from census.repair import WORKS, manager_variables, tree
+from census.repair_cases import CTRANSLATE2, ORT, Row
+from harness.environments import Environment, uv
 from harness.lab import ASSUMED_GPU
 from harness.packages import CUDA_12, NUMPY_1, NUMPY_2
 from harness.predict import ONGPU
-
-# What tells the package managers where their indexes, certificates and caches are.
-NETWORK = ("PATH", "HOME", "PIP_", "UV_", "SSL_", "CURL_", "REQUESTS_", "HTTP", "http", "CONDA")
 
 
 def plain_venv(*requirements):
@@ -37,7 +36,7 @@ def conda_without_cudnn(lab):
     text = history.read_text()
     history.unlink()  # it is appended to, and a hard link to the original's
     history.write_text(text)
-    subprocess.run([*remove, lab.environment.root, *packages], env=variables(), check=True)
+    subprocess.run([*remove, lab.environment.root, *packages], env=manager_variables(), check=True)
 
 
 def false_link_in_conda(lab):
@@ -85,32 +84,13 @@ REPAIRS = {
 }
 
 
-def variables():
-    inherited = {name: value for name, value in os.environ.items() if name.startswith(NETWORK)}
-    caches = {"UV_CACHE_DIR": CACHE / "uv", "MAMBA_ROOT_PREFIX": CACHE / "mamba"}
-    return inherited | {name: str(path) for name, path in caches.items()}
-
-
 def ongpu(lab, *arguments):
     own = lab.sandbox.variables
-    lab.sandbox.variables = variables() | own
+    lab.sandbox.variables = manager_variables() | own
     done = lab.sandbox.run([ONGPU, *arguments, lab.environment.root, "--yes", "--json"])
     lab.sandbox.variables = own
     assert done.returncode == 0, done.stdout + done.stderr
     return json.loads(done.stdout)
-
-
-def tree(root):
-    """Files come back by rename, so the same size and time mean the same file."""
-    entries = {}
-    for path in root.rglob("*"):
-        status = path.lstat()
-        is_folder = path.is_dir() and not path.is_symlink()
-        entries[path] = (
-            status.st_mode,
-            None if is_folder else (status.st_size, status.st_mtime_ns),
-        )
-    return entries
 
 
 def works(lab):
@@ -159,3 +139,84 @@ def test_install_into_an_empty_environment(lab):
     assert works(lab)
     ongpu(lab, "undo")
     assert tree(lab.environment.root) == before
+
+
+def follow(lab, case, **fields):
+    """Nothing may get worse, whatever else the test asks."""
+    row = Row(case, **fields)
+    course = repair.follow(row, repair.build(row, lab.environment.root), trusts_trees=True)
+    assert (course.worse, course.new_complaints, course.restored) == ([], [], True), course.reason
+    return course
+
+
+def test_a_systems_cudnn_does_not_join_a_wheels(lab):
+    row = Row(CTRANSLATE2.case("4.6", f"{stacks.TORCH_28} ctranslate2==4.6.0 faster-whisper"))
+    scene = repair.build(row, lab.environment.root)
+    lab.add_toolkit("13.0", (stacks.cu13("cudnn-cu13"), stacks.cu13("cublas")), cudnn=True)
+    scene.sandbox = lab.sandbox
+    checks = "cudnn = ctypes.CDLL('libcudnn.so.9'); exit(cudnn.cudnnOpsVersionCheck() != 0)"
+    program = [scene.environment.python, "-B", "-c", f"import ctypes, ctranslate2, torch; {checks}"]
+    assert repair.ongpu(row, scene, "fix", *ASSUMED_GPU)["outcome"] == "not-needed"
+    named = repair.ongpu(row, scene, "fix", "--framework=ctranslate2", *ASSUMED_GPU)
+    assert named["outcome"] == "applied", named
+    assert scene.sandbox.run(program).returncode == 0
+
+
+def test_a_whole_stack_moves_for_an_old_driver(lab):
+    course = follow(lab, repair_cases.WHOLE_STACK, driver=repair_cases.OLD_DRIVER)
+    assert {"torch-2.10.0", "torchaudio-2.10.0", "torchcodec-0.10.0"} <= course.packages
+    assert not [name for name in course.packages if "_cu13" in name]
+    for module in ("torch", "torchvision", "torchaudio", "torchcodec"):
+        assert course.after[module] == WORKS
+
+
+def test_a_p100_gets_the_nearest_torch(lab):
+    course = follow(
+        lab, stacks.TORCH.case("p100", stacks.TORCH_28, gpu="P100"), shares_wheels=False
+    )
+    assert "torch-2.7.1" in course.packages and course.after["torch"] == WORKS
+
+
+def test_whisper_beside_torch_keeps_its_cpu_onnxruntime(lab):
+    course = follow(lab, CTRANSLATE2.case("whisper", f"{stacks.TORCH_216} faster-whisper==1.2.1"))
+    assert course.after["ctranslate2"] == WORKS
+    assert not [name for name in course.packages if "onnxruntime_gpu" in name]
+
+
+def test_insightface_does_not_bring_the_cpu_wheel_back(lab):
+    row = Row(
+        ORT.case("rembg", "rembg[gpu] onnxruntime-gpu[cuda,cudnn]==1.22.0", "insightface==2.1")
+    )
+    scene = repair.build(row, lab.environment.root)
+    plan = repair.ongpu(row, scene, "fix", *ASSUMED_GPU)["plan"]
+    assert [step for step in plan if step["kind"] == "caution" and "insightface" in step["text"]]
+    scene.environment.install("insightface")
+    assert repair.state_of(row, scene, "onnxruntime-gpu") == WORKS
+
+
+def test_check_tells_of_a_hook_for_another_ctranslate2(lab):
+    lab.use_venv("ctranslate2==4.9.5", "nvidia-cublas-cu12==12.8.4.1")
+    ongpu(lab, "fix", *ASSUMED_GPU)
+    lab.environment.install("ctranslate2==4.9.4")
+    report = lab.predict(assume_gpu=True).report
+    assert "hook-inactive" in [finding["code"] for finding in report["findings"]]
+
+
+def test_checks_first_command_suits_the_driver(lab):
+    lab.use_venv("torch==2.8.0", "onnxruntime-gpu==1.27.0")
+    check = [ONGPU, "check", "--json", "--gpu=T4", "--driver=570.86.15", lab.environment.root]
+    (first, *_) = json.loads(lab.sandbox.run(check).stdout)["findings"][0]["commands"]
+    assert "onnxruntime-gpu>=1.19,<1.27" in first and "nvidia-" not in first
+
+
+@pytest.mark.parametrize(
+    ("name", "hardware", "chosen"),
+    [
+        ("onnxruntime", ("--gpu=B200", "--driver=580.65.06"), "onnxruntime-gpu==1.28."),
+        ("tensorrt", ("--gpu=V100",), "tensorrt-cu12==10.4."),
+    ],
+)
+def test_install_plans_a_release_for_the_gpu(lab, name, hardware, chosen):
+    lab.use_venv()
+    items = ongpu(lab, "install", name, "--dry-run", *hardware)["plan"][0]["items"]
+    assert [item for item in items if item.startswith(chosen)], items

@@ -78,7 +78,7 @@ def test_the_command_that_check_offers_repairs_for_the_same_hardware(off_path):
 def test_libraries_on_disk_are_made_to_load(off_path):
     assert not off_path.loads()
     result, packages = repairs_and_undoes(off_path, "--offline")
-    assert kinds(result) == ["preload"]
+    assert kinds(result) == ["preload", "prove"]
     assert packages == off_path.packages()
     assert result.verdict == "gpu"
 

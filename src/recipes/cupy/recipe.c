@@ -91,8 +91,7 @@ static const Package *settle_packages(Replay *replay, const Cupy *cupy) {
     finding->message = SAY(arena, MSG_CUPY_TWICE, owner->name);
     finding_evidence(arena, finding,
                      SAY(arena, MSG_PACKAGES_SHARE_FOLDER, text_list(arena, titles), cupy->folder));
-    finding_fix_keep_one(arena, finding, text_of(MSG_FIX_KEEP_ONE_CUPY), replay->survey->python,
-                         owner);
+    finding_fix_keep_one(arena, finding, text_of(MSG_FIX_KEEP_ONE_CUPY), replay->survey, owner);
     return owner;
 }
 

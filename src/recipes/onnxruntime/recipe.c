@@ -312,6 +312,7 @@ const Recipe ONNXRUNTIME = {
     .conda_build = "onnxruntime=*=*cuda*",
     .builds = {{11, "onnxruntime-gpu==1.18.1 numpy<2"},
                {12, "onnxruntime-gpu>=1.19,<1.27"},
+               {13, "onnxruntime-gpu>=1.28,<1.29", 100, .oldest_sm = 100}, // the last with sm_100a
                {13, "onnxruntime-gpu>=1.28"}},
     .arm.builds = {{13,
                     false,

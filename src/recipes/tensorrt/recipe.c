@@ -96,6 +96,7 @@ const Recipe TENSORRT = {
     .other_modules = "tensorrt_lean tensorrt_dispatch",
     .packages = "tensorrt tensorrt-cu11 tensorrt-cu12 tensorrt-cu13 nvidia-tensorrt",
     .lends_libraries = true,
+    .released_with = FAMILY_TENSORRT,
     .builds = {{11, "tensorrt-cu11"}, {12, "tensorrt-cu12"}, {13, "tensorrt-cu13"}},
     .arm.builds = {{13, false, "tensorrt-cu13"}},
     .arm.server = {MSG_FIX_ARM_TENSORRT},

@@ -106,7 +106,6 @@ static bool import(Replay *replay) {
     const char *versions = replay_read(replay, "version.py");
     replay_set_version(replay, python_string_in(arena, versions, "__version__"));
     trace->cuda = version_parse(python_string_in(arena, versions, "cuda"));
-    trace->companions = "torchvision torchaudio";
     if (!trace->cuda.count && python_string_in(arena, versions, "hip")) {
         finding_add(arena, &trace->findings, CODE_LOADER_UNSUPPORTED,
                     (Effect){STAGE_IMPORT, VERDICT_UNKNOWN},
@@ -180,9 +179,9 @@ static const char *fitting_add_on(Arena *arena, const char *add_on, Version rele
     if (str_equal(add_on, "torchaudio"))
         return minor > LAST_TORCHAUDIO ? str_format(arena, ">=2.%d", LAST_TORCHAUDIO)
                                        : str_format(arena, "==2.%d.*", minor);
-    return str_equal(add_on, "torchcodec") && (size_t)minor < COUNT_OF(TORCHCODEC)
-               ? TORCHCODEC[minor]
-               : NULL;
+    if (!str_equal(add_on, "torchcodec"))
+        return NULL;
+    return (size_t)minor < COUNT_OF(TORCHCODEC) ? TORCHCODEC[minor] : ">=0.12";
 }
 
 const Trace *torch_import_as_base(Replay *replay) {
@@ -215,15 +214,16 @@ const Recipe TORCH = {
     .conda_build = "pytorch=*=cuda*",
     .windows_advice = MSG_FIX_TORCH_ON_WINDOWS,
     .windows_index = "https://download.pytorch.org/whl",
-    .builds = {{11, "torch>=2.0,<2.1", 0, "cu118"},
+    .builds = {{11, "torch>=2.0,<2.1 numpy<2", 0, "cu118"},
                {12, "torch>=2.1,<2.8", 62, "cu126"},
                {12, "torch>=2.1,<2.11", 90, "cu126"},
-               {12, "torch>=2.8,<2.11", 0, "cu128"},
+               {12, "torch>=2.8,<2.11", 0, "cu128", .oldest_sm = 100},
                {13, "torch>=2.11", 0, "cu130"}},
     .arm.builds = {{13, false, "torch>=2.11", "2.28", "3.10", {{80}, {90}, {100}, {110}, {120}}}},
     .arm.server = {MSG_FIX_ARM_TORCH},
     .variables = "TORCH_ PYTORCH_",
     .related = "pytorch libtorch libmagma magma mkl",
+    .probe.cpu_work = "torch.ones(2).numpy()", // a torch before 2.3 imports beside NumPy 2
     .fitting_add_on = fitting_add_on,
     .import = import,
     .use = use,

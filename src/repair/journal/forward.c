@@ -157,11 +157,21 @@ const char *forward_sweep(const Journal *journal) {
     return places_upward(journal, sweep, NULL);
 }
 
-static const char *finish(Place *place, JournalEntry *entry, void *context) {
+static const char *prune(Place *place, JournalEntry *entry, void *context) {
+    (void)context;
     // It stays where it is a mount point, or where someone has put a file in it since.
     if (entry->before.kind == NODE_FOLDER && entry->after.kind == NODE_ABSENT && place->path &&
         disk_kind(place->path) == NODE_FOLDER)
         disk_remove(place->arena, place->path);
+    return NULL;
+}
+
+void forward_prune(const Journal *journal) {
+    places_upward(journal, prune, NULL);
+}
+
+static const char *finish(Place *place, JournalEntry *entry, void *context) {
+    prune(place, entry, context);
     const char *backup = entry->before.kind && snapshot_identical(&entry->before, &entry->after)
                              ? place_backup(place, entry)
                              : NULL;

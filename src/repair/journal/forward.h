@@ -12,6 +12,8 @@ const char *forward_keep(const Journal *journal);
 const char *forward_swap(const Journal *journal);
 // Removes spare files and drafts.
 const char *forward_sweep(const Journal *journal);
+// Removes the emptied folders ahead of time. Their backups can bring them back.
+void forward_prune(const Journal *journal);
 // Sweeps, and removes the emptied folders. It only removes, and may be repeated.
 const char *forward_finish(const Journal *journal);
 

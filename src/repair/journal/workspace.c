@@ -107,6 +107,10 @@ static const char *carry_out(Record *record, const Change *change) {
     if (!error && (change->touched.count || journal->packages.count))
         error = journal_write(journal);
     error = error ? error : places_sync(journal);
+    if (!error && change->prove) {
+        forward_prune(journal); // Python would take an emptied folder for a package
+        error = change->prove(change->context);
+    }
     return error ? error : record_enter(record, PHASE_FINISHING);
 }
 

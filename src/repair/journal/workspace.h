@@ -35,6 +35,9 @@ typedef struct {
     Subprocess command;
     Strings touched;
     bool no_backup; // keeps nothing for undo once the change is complete
+    // Runs once the files are in place. Where it returns an error, they are put back. May be NULL.
+    const char *(*prove)(void *context);
+    void *context;
 } Change;
 
 // Empties the stage. Ctrl-C meanwhile is a failure like any other.

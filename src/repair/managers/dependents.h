@@ -1,17 +1,13 @@
-// What the packages that stay require of those that a repair replaces.
+// What the packages that stay, and the user's constraints, require of those that a repair installs.
 #ifndef ONGPU_REPAIR_MANAGERS_DEPENDENTS_H
 #define ONGPU_REPAIR_MANAGERS_DEPENDENTS_H
 
 #include "repair/managers/managers.h"
 
-typedef struct {
-    const Package *dependent; // NULL where there is no clash
-    const char *name, *range; // what it requires, has now, and would no longer have
-} Clash;
-
-// pip and uv only warn of this, once it has happened.
-Clash dependents_clash(const Draft *draft, const Python *python, const Resolution *resolution);
+// One that the resolution would leave unmet, which pip and uv only warn of once it has happened.
+// It has no `origin` where there is none.
+Demand dependents_clash(const Draft *draft, const Python *python, const Resolution *resolution);
 // `change`, held to the range of `clash`.
-PackageChange dependents_respect(Arena *arena, PackageChange change, Clash clash);
+PackageChange dependents_respect(Arena *arena, PackageChange change, Demand clash);
 
 #endif

@@ -29,14 +29,14 @@ static Resolution resolve_without_clash(const Draft *draft, const ManagerJob *jo
     Arena *arena = draft->arena;
     Resolution resolution = resolve(job, change);
     for (int round = 0; !resolution.error; round++) {
-        Clash clash = dependents_clash(draft, job->planned, &resolution);
-        if (!clash.dependent)
+        Demand clash = dependents_clash(draft, job->planned, &resolution);
+        if (!clash.origin)
             break;
         change = dependents_respect(arena, change, clash);
         resolution = resolve(job, change);
         if (resolution.error ? resolution.failure != FAILURE_UNREACHABLE : round == MOST_CLASHES) {
-            resolution.error = SAY(arena, MSG_WOULD_BREAK_PACKAGE,
-                                   package_title(arena, clash.dependent), clash.name, clash.range);
+            resolution.error =
+                SAY(arena, MSG_WOULD_BREAK_PACKAGE, clash.origin, clash.name, clash.range);
             resolution.failure = FAILURE_NO_RELEASE;
         }
     }

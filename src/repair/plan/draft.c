@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "os/disk.h"
+#include "recipes/recipes.h"
 #include "repair/journal/history.h"
 
 const char *draft_start(Draft *draft, Arena *arena, const FixRequest *request) {
@@ -11,8 +12,13 @@ const char *draft_start(Draft *draft, Arena *arena, const FixRequest *request) {
     if (error)
         return error;
     draft->python = draft->before.targets.items[0].target.python;
-    if (draft->python)
-        draft->overlay.top = draft->top = workspace_top_of(&draft->disk, draft->python);
+    if (!draft->python)
+        return NULL;
+    draft->overlay.top = draft->top = workspace_top_of(&draft->disk, draft->python);
+    draft->original =
+        request->check.framework ? draft_check(draft) : draft->before.targets.items[0];
+    draft->supplies_library = request->install && !recipe_named(arena, request->install);
+    survey_demands(draft->original.facts.survey); // while they are still those of before
     return NULL;
 }
 
@@ -29,6 +35,7 @@ static const char *empty_folder(Draft *draft, const char *folder) {
 const char *draft_reset(Draft *draft) {
     draft->overlay = (Overlay){draft->top};
     draft->hooks = (ImportHooks){0};
+    draft->dead_hooks = (Strings){0};
     draft->change = (Change){0};
     if (!draft->workspace)
         return NULL;

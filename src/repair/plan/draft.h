@@ -10,11 +10,15 @@ typedef struct {
     Source disk;          // the files as they are
     const Python *python; // as it is
     const char *top;
-    CheckResult before;
+    CheckResult before;    // as it was asked for
+    TargetResult original; // with every component
+    Strings parts;         // the components that are to be repaired
+    bool supplies_library; // the user has asked for one of NVIDIA's libraries
 
     Workspace *workspace; // NULL until there is consent
     Overlay overlay;
     ImportHooks hooks;
+    Strings dead_hooks;
     Change change;
     int scratch_folders;
 } Draft;

@@ -1,36 +1,47 @@
-#include "repair/plan/fix.h"
+#include "repair/plan/attempt.h"
 
 #include "finding/commands.h"
 #include "os/interrupt.h"
-#include "recipes/recipes.h"
-#include "repair/plan/needs.h"
+#include "repair/plan/effects.h"
 #include "repair/plan/preload.h"
+#include "repair/plan/proof.h"
 
-// Another build shows what it lacks only once it is staged, and then that takes another round.
-enum { MOST_ROUNDS = 4 };
+// A package shows whether it fits, and what it lacks, only once it is staged.
+enum { MOST_ROUNDS = 10 };
 
-typedef struct {
-    Draft draft;
-    FixResult result;
-    TargetResult original; // with every framework
-    bool upgrade;
-    bool agreed;      // to packages, which covers making them load
-    bool has_choice;  // the other preference would have led to another plan
-    bool unresolved;  // a package could not be had, which explains whatever else is amiss
-    bool presupplied; // the caller has staged files
-    Strings links;
-    size_t links_shown;
-    Map tried;
-    const char *objection; // why this attempt has come to nothing
-} Repair;
-
-static bool ask(Repair *repair, PlanSteps steps) {
+// A step that an earlier attempt had too is not asked about again.
+bool repair_ask(Repair *repair, PlanSteps steps) {
+    Arena *arena = repair->draft.arena;
     const Dialogue *dialogue = repair->draft.request->dialogue;
-    EACH (step, steps)
-        PUSH(repair->draft.arena, repair->result.steps, *step);
-    bool agreed = dialogue->consent(dialogue->context, steps);
+    bool is_new = !steps.count;
+    EACH (step, steps) {
+        PUSH(arena, repair->result.steps, *step);
+        const char *items =
+            str_equal(step->kind, "prove") ? "" : strings_join(arena, step->items, "\n");
+        is_new |=
+            map_add(arena, &repair->consented, str_format(arena, "%s\n%s", step->text, items));
+    }
+    bool agreed = !is_new || dialogue->consent(dialogue->context, steps);
     repair->result.outcome = agreed ? repair->result.outcome : FIX_NOT_AGREED;
     return agreed;
+}
+
+// The first question of an attempt also tells of the proof.
+static bool ask(Repair *repair, PlanSteps steps) {
+    const Draft *draft = &repair->draft;
+    if (repair->attempt.agreed || draft->request->no_proof || !draft->parts.count)
+        return repair_ask(repair, steps);
+    PlanSteps all = {0};
+    EACH (step, steps) {
+        if (!step_is_remark(step))
+            PUSH(draft->arena, all, *step);
+    }
+    PUSH(draft->arena, all, proof_step(draft));
+    EACH (step, steps) {
+        if (step_is_remark(step))
+            PUSH(draft->arena, all, *step);
+    }
+    return repair_ask(repair, all);
 }
 
 static PlanStep describe(const Draft *draft, const Resolution *resolution, const char *kind,
@@ -71,46 +82,61 @@ static void advise_manifest(Repair *repair, const Need *need, Strings specs, Mes
 
 typedef LIST(Resolution) Resolutions;
 
+static void object(Repair *repair, const Resolution *resolution) {
+    if (resolution->failure == FAILURE_UNREACHABLE)
+        repair->result.error = resolution->error;
+    // That there is no further release to try says less than what was wrong with the last.
+    if (repair->attempt.agreed && repair->attempt.refused.count &&
+        change_is_search(&resolution->change))
+        return;
+    repair->attempt.objection = resolution->error;
+    repair->attempt.unresolved = true;
+}
+
 static bool resolve_needs(Repair *repair, const Python *python, Needs needs,
                           Resolutions *resolutions, PlanSteps *steps) {
     Draft *draft = &repair->draft;
+    Attempt *attempt = &repair->attempt;
     Arena *arena = draft->arena;
     PlanSteps alternatives = {0};
     bool may_hook = false;
     EACH (need, needs) {
-        if (!map_add(arena, &repair->tried, strings_join(arena, need->change.specs, " ")))
+        if (!need_avoid_refused(arena, need, &attempt->refused) ||
+            !map_add(arena, &attempt->tried, strings_join(arena, need->change.specs, " ")))
             continue;
-        repair->has_choice |= need->alternative != NULL;
+        EACH (part, need->parts)
+            strings_add(arena, &attempt->has_choice, need->alternative ? *part : NULL);
         if (need_belongs_in_manifest(draft, need)) {
             advise_manifest(repair, need, need->change.specs, MSG_MANIFEST_NEEDED);
             continue;
         }
         draft_progress(draft,
                        SAY(arena, MSG_RESOLVING, strings_join(arena, need->change.specs, " ")));
-        Resolution resolution = manager_resolve(draft, python, need->change);
-        if (resolution.error && resolution.failure == FAILURE_UNREACHABLE) {
-            repair->result.error = resolution.error;
+        Resolution resolution = need_resolve(draft, python, need->change);
+        if (resolution.error)
+            object(repair, &resolution);
+        if (repair->result.error)
             return false;
-        }
-        if (resolution.error) {
-            repair->objection = resolution.error;
-            repair->unresolved = true;
+        if (resolution.error || (!resolution.added.count && !resolution.dropped.count))
             continue;
-        }
-        if (!resolution.added.count && !resolution.dropped.count)
-            continue;
+        EACH (part, need->parts)
+            strings_add(arena, &attempt->touched, *part);
+        if (need->is_build)
+            PUSH(arena, attempt->moves, *need);
         PUSH(arena, *resolutions, resolution);
         PUSH(arena, *steps, describe(draft, &resolution, "install", need->reason));
+        if (need->change.caution)
+            PUSH(arena, *steps, (PlanStep){"caution", need->change.caution});
         if (python->manifest && need->change.folder && !need->change.zlib)
             advise_manifest(repair, need, resolution_specs(arena, &resolution),
                             MSG_MANIFEST_ADVISED);
         may_hook |= need->change.off_path.count || need->change.zlib || need->change.remove.count ||
                     (!need->trace && !need->change.alone);
-        Resolution other = need->alternative ? manager_resolve(draft, python, *need->alternative)
-                                             : (Resolution){""};
+        Resolution other =
+            need->alternative ? need_resolve(draft, python, *need->alternative) : (Resolution){""};
         if (!other.error) {
             PlanStep step = describe(draft, &other, "alternative", NULL);
-            step.text = text_of(repair->upgrade ? MSG_STEP_OR_KEEP : MSG_STEP_OR_UPGRADE);
+            step.text = text_of(need->is_build ? MSG_STEP_OR_KEEP : MSG_STEP_OR_UPGRADE);
             PUSH(arena, alternatives, step);
         }
     }
@@ -124,15 +150,18 @@ static bool resolve_needs(Repair *repair, const Python *python, Needs needs,
 // Asks again where the requirements turn out to replace a package that the plan did not name.
 static bool complete(Repair *repair, const Python *python, Resolution *resolution) {
     Draft *draft = &repair->draft;
-    Resolution whole = manager_complete(draft, python, *resolution);
-    repair->result.error = whole.error;
+    Resolution whole = need_complete(draft, python, *resolution);
+    if (whole.error) {
+        object(repair, &whole);
+        return false;
+    }
     bool surprises = false;
     EACH (name, whole.dropped)
         surprises |= !strings_contain(resolution->dropped, *name);
     *resolution = whole;
     PlanSteps steps = {0};
     PUSH(draft->arena, steps, describe(draft, &whole, "install", text_of(MSG_REQUIREMENTS_REASON)));
-    return !whole.error && (!surprises || ask(repair, steps));
+    return !surprises || repair_ask(repair, steps);
 }
 
 static bool stage(Repair *repair, Resolutions resolutions) {
@@ -154,30 +183,44 @@ static bool stage(Repair *repair, Resolutions resolutions) {
     return !repair->result.error;
 }
 
-static bool has_stopped(const Repair *repair) {
+bool repair_has_stopped(const Repair *repair) {
     return repair->result.error || repair->result.outcome == FIX_NOT_AGREED;
+}
+
+static Needs next_needs(Repair *repair, const TargetResult *target, bool is_first) {
+    Draft *draft = &repair->draft;
+    Attempt *attempt = &repair->attempt;
+    Needs needs = {0};
+    if (is_first && draft->request->install)
+        repair->result.error = needs_of_install(draft, target, &needs);
+    if (!needs.count)
+        needs = needs_of_next_releases(draft, target, attempt->moves);
+    if (!needs.count && !draft->supplies_library)
+        needs = needs_of(draft, target, attempt->upgraded);
+    if (!needs.count && attempt->agreed)
+        needs = needs_of_requirements(draft, target);
+    return needs;
 }
 
 // Stages packages until none are called for. Returns how the target would then check.
 static TargetResult stage_packages(Repair *repair) {
     Draft *draft = &repair->draft;
+    Attempt *attempt = &repair->attempt;
     for (int round = 0;; round++) {
-        TargetResult target = preload_plan(draft, &repair->links);
-        Needs needs = {0};
-        if (round == 0 && draft->request->install)
-            repair->result.error = needs_of_install(draft, &target, &needs);
-        if (!needs.count && !repair->presupplied)
-            needs = needs_of(draft, &target, repair->upgrade);
+        TargetResult target = preload_plan(draft, &attempt->links);
+        Needs needs = target.target.error ? (Needs){0} : next_needs(repair, &target, round == 0);
         Resolutions resolutions = {0};
-        PlanSteps steps = repair->agreed ? (PlanSteps){0} : preload_steps(draft, repair->links);
+        PlanSteps steps = attempt->agreed ? (PlanSteps){0} : preload_steps(draft, attempt->links);
         if (needs.count && !repair->result.error)
             repair->result.error = draft_refusal(draft);
         if (repair->result.error || round == MOST_ROUNDS ||
             !resolve_needs(repair, target.target.python, needs, &resolutions, &steps) ||
-            !ask(repair, steps) || !stage(repair, resolutions))
+            !ask(repair, steps))
             return target;
-        repair->links_shown = repair->agreed ? repair->links_shown : repair->links.count;
-        repair->agreed = true;
+        attempt->links_shown = attempt->agreed ? attempt->links_shown : attempt->links.count;
+        attempt->agreed = true;
+        if (!stage(repair, resolutions))
+            return repair_has_stopped(repair) ? target : preload_plan(draft, &attempt->links);
     }
 }
 
@@ -185,7 +228,7 @@ static const char *title_of(const Repair *repair) {
     const FixRequest *request = repair->draft.request;
     Strings parts = {0};
     EACH (step, repair->result.steps) {
-        if (!str_equal(step->kind, "alternative"))
+        if (!step_is_remark(step) && !str_equal(step->kind, "prove"))
             strings_add(repair->draft.arena, &parts, step->kind);
     }
     if (request->install)
@@ -194,41 +237,90 @@ static const char *title_of(const Repair *repair) {
                       strings_join(repair->draft.arena, parts, ", "));
 }
 
-static const char *first_fault(const TargetResult *target) {
-    EACH (finding, target->findings) {
-        if (finding_is_repairable(*finding))
-            return (*finding)->message;
+// The first part that something is done for in vain, or NULL.
+static const char *uncured_part(const Repair *repair, const TargetResult *staged) {
+    const Draft *draft = &repair->draft;
+    EACH (part, repair->attempt.touched) {
+        const ComponentResult *now = result_named(staged, *part);
+        bool is_other_release = draft->request->install && now && !result_fault(now);
+        if (strings_contain(draft->parts, *part) && !is_other_release &&
+            !effects_cure(&draft->original, staged, *part))
+            return *part;
     }
     return NULL;
 }
 
 static bool is_worth_applying(Repair *repair, const TargetResult *staged) {
-    const FixRequest *request = repair->draft.request;
-    Arena *arena = repair->draft.arena;
-    bool library_asked = repair->presupplied ||
-                         (request->install && !recipe_named(repair->draft.arena, request->install));
-    bool other_release = request->install && repair->agreed && !first_fault(staged);
-    bool gains = needs_progress(&repair->original, staged) || other_release ||
-                 (library_asked && (repair->agreed || repair->presupplied)) ||
-                 (repair->links.count && !repair->agreed);
-    const char *harm = needs_harm(arena, &repair->original, staged);
-    if (harm && !repair->unresolved)
-        repair->objection = harm;
-    else if (!gains && !repair->objection && repair->agreed)
-        repair->objection = first_fault(staged) ? SAY(arena, MSG_STILL_BROKEN, first_fault(staged))
-                                                : text_of(MSG_NO_GAIN);
+    const Draft *draft = &repair->draft;
+    Attempt *attempt = &repair->attempt;
+    const char *uncured = uncured_part(repair, staged);
+    bool gains = (attempt->touched.count && !uncured) ||
+                 (draft->supplies_library && (attempt->agreed || repair->presupplied)) ||
+                 (attempt->links.count && !attempt->agreed);
+    const char *harm = effects_harm(draft->arena, &draft->original, staged);
+    const Finding *fault = uncured ? result_fault(result_named(staged, uncured)) : NULL;
+    if (harm && !attempt->unresolved)
+        attempt->objection = harm;
+    else if (!gains && !attempt->objection && attempt->agreed)
+        attempt->objection =
+            fault ? SAY(draft->arena, MSG_STILL_BROKEN, fault->message) : text_of(MSG_NO_GAIN);
     return gains && !harm;
 }
 
-static void apply(Repair *repair, PlanSteps first_steps) {
+bool attempt_stage(Repair *repair) {
+    const Draft *draft = &repair->draft;
+    TargetResult staged = stage_packages(repair);
+    EACH (result, staged.components) {
+        const Component *component = result->trace->component;
+        EACH (hook, draft->hooks) {
+            if (str_equal(hook->module, component->module))
+                strings_add(draft->arena, &repair->attempt.touched, component->name);
+        }
+    }
+    return !repair_has_stopped(repair) && is_worth_applying(repair, &staged);
+}
+
+static void apply_and_prove(Repair *repair, const TargetResult *staged) {
     Draft *draft = &repair->draft;
     FixResult *result = &repair->result;
-    PlanSteps steps = first_steps, local = preload_steps(draft, repair->links);
+    Strings cured = {0};
+    EACH (part, repair->attempt.touched) {
+        if (effects_cure(&draft->original, staged, *part))
+            PUSH(draft->arena, cured, *part);
+    }
+    Proof proof = proof_begin(draft, staged, cured);
+    result->error = proof.failure;
+    if (result->error)
+        return;
+    draft_progress(draft, text_of(MSG_APPLYING));
+    Change change = draft->change;
+    change.title = title_of(repair);
+    change.no_backup = draft->request->no_backup;
+    change.prove = proof_finish;
+    change.context = &proof;
+    const char *error = workspace_apply(draft->workspace, change);
+    if (proof.culprit && error == proof.failure) { // and nothing has gone wrong in the rollback
+        repair->attempt.objection = error;
+        repair->attempt.culprit = proof.culprit;
+        return;
+    }
+    result->error = error;
+    result->outcome = error ? result->outcome : FIX_APPLIED;
+    result->proof = proof.results;
+    EACH (finding, proof.findings)
+        PUSH(draft->arena, result->advice, *finding);
+}
+
+void attempt_apply(Repair *repair, PlanSteps first_steps) {
+    Draft *draft = &repair->draft;
+    const Attempt *attempt = &repair->attempt;
+    FixResult *result = &repair->result;
+    PlanSteps steps = first_steps, local = preload_steps(draft, attempt->links);
     EACH (step, local)
         PUSH(draft->arena, steps, *step);
     result->error = draft_refusal(draft);
     // Consent to packages does not cover a link that has come to light since.
-    bool covered = repair->agreed && repair->links.count == repair->links_shown;
+    bool covered = attempt->agreed && attempt->links.count == attempt->links_shown;
     if (result->error || (!covered && !ask(repair, steps)))
         return;
     result->error = draft_take_lock(draft);
@@ -237,110 +329,6 @@ static void apply(Repair *repair, PlanSteps first_steps) {
         return;
     // Once more under the lock, and from the very files that will move in.
     TargetResult staged = draft_check(draft);
-    if (!is_worth_applying(repair, &staged))
-        return;
-    draft_progress(draft, text_of(MSG_APPLYING));
-    draft->change.title = title_of(repair);
-    draft->change.no_backup = draft->request->no_backup;
-    result->error = workspace_apply(draft->workspace, draft->change);
-    result->outcome = result->error ? result->outcome : FIX_APPLIED;
-}
-
-static void attempt(Repair *repair, PlanSteps first_steps) {
-    TargetResult staged = stage_packages(repair);
-    if (!has_stopped(repair) && is_worth_applying(repair, &staged))
-        apply(repair, first_steps);
-}
-
-static void try_other_way(Repair *repair) {
-    Draft *draft = &repair->draft;
-    if (repair->objection)
-        draft_progress(draft, SAY(draft->arena, MSG_TRYING_OTHER_WAY, repair->objection));
-    *repair = (Repair){*draft,
-                       {.outcome = FIX_IMPOSSIBLE},
-                       repair->original,
-                       .upgrade = true,
-                       .objection = repair->objection};
-    repair->result.error = draft_reset(draft);
-    if (!repair->result.error)
-        attempt(repair, (PlanSteps){0});
-}
-
-static FixResult conclude(Repair *repair) {
-    Draft *draft = &repair->draft;
-    FixResult result = repair->result;
-    result.check = result.outcome == FIX_APPLIED ? check_run(draft->arena, &draft->request->check)
-                                                 : draft->before;
-    if (result.error || result.outcome != FIX_IMPOSSIBLE)
-        return result;
-    if (repair->objection && repair->agreed)
-        result.advice = (Findings){0}; // it was about packages that are not installed after all
-    if (repair->objection)
-        finding_add(draft->arena, &result.advice, CODE_REPAIR_IMPOSSIBLE, FIRST_USE_FAILS,
-                    repair->objection);
-    else if (!result.advice.count && !check_found_error(&result.check))
-        result.outcome = FIX_NOT_NEEDED;
-    return result;
-}
-
-static bool start(Repair *repair, Arena *arena, const FixRequest *request) {
-    repair->result.outcome = FIX_IMPOSSIBLE;
-    repair->upgrade = request->preference == PREFER_UPGRADE;
-    repair->result.error = draft_start(&repair->draft, arena, request);
-    if (!repair->result.error && !repair->draft.python && request->install)
-        repair->result.error = text_of(MSG_INSTALL_NEEDS_PYTHON);
-    const Target *target =
-        repair->result.error ? NULL : &repair->draft.before.targets.items[0].target;
-    if (target && target->app && check_found_error(&repair->draft.before))
-        repair->objection =
-            SAY(arena, MSG_APP_NOT_REPAIRED, target->path, text_of(target->app->described));
-    if (repair->result.error || !repair->draft.python)
-        return false;
-    repair->original = draft_check(&repair->draft);
-    return true;
-}
-
-// An interrupted run may have left the files half changed, and then they tell nothing yet.
-static bool recover(Repair *repair) {
-    Draft *draft = &repair->draft;
-    if (!workspace_needs_recovery(draft->arena, draft->top))
-        return true;
-    repair->result.error = draft_other_run(draft);
-    if (repair->result.error)
-        return false;
-    PlanSteps steps = {0};
-    PUSH(draft->arena, steps, (PlanStep){"recover", text_of(MSG_STEP_RECOVER)});
-    if (!ask(repair, steps))
-        return false;
-    repair->result.error = draft_open_workspace(draft);
-    if (repair->result.error)
-        return false;
-    Workspace *workspace = draft->workspace;
-    bool started = start(repair, draft->arena, draft->request);
-    draft->workspace = workspace;
-    return started && !(repair->result.error = draft_reset(draft));
-}
-
-FixResult fix_run(Arena *arena, const FixRequest *request) {
-    Repair repair = {0};
-    if (start(&repair, arena, request) && recover(&repair)) {
-        attempt(&repair, (PlanSteps){0});
-        if (!has_stopped(&repair) && repair.result.outcome != FIX_APPLIED && repair.has_choice &&
-            request->preference == PREFER_EITHER)
-            try_other_way(&repair);
-    }
-    if (repair.draft.workspace)
-        workspace_close(repair.draft.workspace);
-    return conclude(&repair);
-}
-
-FixResult fix_finish_staged(Arena *arena, const FixRequest *request, Workspace *workspace,
-                            PlanSteps steps) {
-    Repair repair = {.presupplied = true};
-    if (start(&repair, arena, request)) {
-        repair.draft.workspace = workspace;
-        PUSH(arena, repair.draft.overlay.layers, workspace_stage(workspace));
-        attempt(&repair, steps);
-    }
-    return conclude(&repair);
+    if (is_worth_applying(repair, &staged))
+        apply_and_prove(repair, &staged);
 }

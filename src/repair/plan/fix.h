@@ -12,7 +12,7 @@ typedef struct {
     CheckRequest check; // with at most one target
     const Dialogue *dialogue;
     Preference preference;
-    bool offline, no_backup;
+    bool offline, no_backup, no_proof;
     // For `install`: a framework, "cudnn" or "cutensor", and its version or NULL.
     const char *install, *install_version;
 } FixRequest;
@@ -24,12 +24,24 @@ typedef enum {
     FIX_IMPOSSIBLE, // no change to this environment fixes what is wrong
 } FixOutcome;
 
+typedef enum { PROVED_NOTHING, PROVED_IMPORT, PROVED_GPU } ProofLevel;
+
+// How far one component was seen to work after the change.
+typedef struct {
+    const char *name;
+    ProofLevel level;
+    const char *detail; // why nothing is proved
+} ProofResult;
+
+typedef LIST(ProofResult) ProofResults;
+
 typedef struct {
     const char *error; // the job could not be done; nothing has changed
     FixOutcome outcome;
     PlanSteps steps;
     CheckResult check; // of the environment as it now is
     Findings advice;   // about the repair itself
+    ProofResults proof;
 } FixResult;
 
 FixResult fix_run(Arena *arena, const FixRequest *request);

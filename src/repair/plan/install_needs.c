@@ -1,6 +1,7 @@
 // What `install NAME` asks for: the build that fits the GPU, the driver and the other frameworks.
 #include "base/path.h"
 #include "diagnose/arm.h"
+#include "diagnose/builds.h"
 #include "diagnose/fixes.h"
 #include "recipes/recipes.h"
 #include "repair/plan/needs.h"
@@ -43,19 +44,6 @@ static const char *exact_release(Arena *arena, const char *spec, const char *ver
     return str_format(arena, "%s==%s.*", name, version);
 }
 
-// False where the tables put that release with another CUDA. The staged files have the last word.
-static bool is_built_for(Arena *arena, const Recipe *framework, int major, const char *version) {
-    bool listed = false;
-    for (size_t i = 0; i < MOST_BUILDS && framework->builds[i].pip; i++) {
-        if (!spec_accepts(arena, str_until(arena, framework->builds[i].pip, " "), version))
-            continue;
-        if (framework->builds[i].cuda_major == major)
-            return true;
-        listed = true;
-    }
-    return !listed;
-}
-
 // `asked` holds the advice for the way round, which on Arm is all that there is.
 static const char *no_build_fits(const Facts *facts, const char *name, const Finding *asked) {
     Strings advice = {0};
@@ -88,7 +76,7 @@ static const char *need_framework(const Draft *draft, const TargetResult *target
     Majors majors = preferred_majors(draft, target, &reason);
     EACH (major, majors) {
         Finding asked = {0};
-        if (!fix_other_build(&facts, &asked, MSG_NONE, *major))
+        if (!fix_named_build(&facts, &asked, *major, version))
             continue;
         if (!asked.fix.other_build) { // there is only advice
             Strings lines = {0};
@@ -101,17 +89,18 @@ static const char *need_framework(const Draft *draft, const TargetResult *target
         bool beside = !change.conda && !strings_contain(str_words(arena, framework->packages, " "),
                                                         spec_name(arena, change.specs.items[0]));
         if (beside) {
+            change.wider = (Strings){0};
             change.specs = str_words(
                 arena,
                 str_format(arena, "%s %s", framework->name, strings_join(arena, change.specs, " ")),
                 " ");
         }
-        if (version && !change.conda && !beside && !is_built_for(arena, framework, *major, version))
-            continue;
-        if (version)
+        if (version && (change.conda || beside))
             change.specs.items[0] =
                 exact_release(arena, change.specs.items[0], version, change.conda);
-        PUSH(arena, *needs, (Need){change, SAY(arena, reason, str_number(arena, *major))});
+        PUSH(arena, *needs,
+             (Need){change, SAY(arena, reason, str_number(arena, *major)),
+                    .parts = strings_of(arena, framework->name), .is_build = true});
         return NULL;
     }
     Finding asked = {0};

@@ -1,25 +1,9 @@
 #include "repair/plan/needs.h"
 
-// The machine's own faults, which no change to an environment touches.
-static bool is_of_machine(const Finding *finding) {
-    static const Code CODES[] = {CODE_DRIVER_MISSING,          CODE_DRIVER_KERNEL_MISMATCH,
-                                 CODE_DRIVER_LIBRARY_SHADOWED, CODE_KERNEL_MODULE_FAULT,
-                                 CODE_GPU_NOT_EXPOSED,         CODE_HARDWARE_UNKNOWN,
-                                 CODE_PROVIDER_DISABLED};
-    for (size_t i = 0; i < COUNT_OF(CODES); i++) {
-        if (finding->code == CODES[i])
-            return true;
-    }
-    return finding->code == CODE_LIBRARY_NOT_ON_PATH && !finding->fix.copies.count;
-}
+#include "repair/plan/effects.h"
+#include "repair/plan/parts.h"
 
-bool finding_is_repairable(const Finding *finding) {
-    return finding->effect.verdict != VERDICT_GPU && !is_of_machine(finding);
-}
-
-static bool has_gpu(const Draft *draft) {
-    return draft->before.host->assumed || draft->before.host->gpus.count;
-}
+enum { MOST_RELEASES = 6 };
 
 // One framework's libraries come in one go, however many findings ask for them.
 static void add_libraries(Arena *arena, Need *need, const Finding *finding) {
@@ -40,23 +24,28 @@ static void add_libraries(Arena *arena, Need *need, const Finding *finding) {
 static void add_needs(const Draft *draft, const ComponentResult *result, bool upgrade,
                       Needs *needs) {
     Arena *arena = draft->arena;
-    Need libraries = {.trace = result->trace}, other_build = libraries;
+    Need blank = {.trace = result->trace,
+                  .parts = strings_of(arena, result->trace->component->name)};
+    Need libraries = blank, other_build = blank;
     Needs mends = {0};
+    // One that the plan itself would break gets libraries or a fitting release, and no other CUDA.
+    bool is_part = strings_contain(draft->parts, result->trace->component->name);
     bool only_other_build = false;
     EACH (entry, result->findings) {
         const Finding *finding = *entry;
         const Fix *fix = &finding->fix;
-        if (fix->packages && finding->level != LEVEL_NOTE)
-            PUSH(arena, mends, (Need){*fix->packages, finding->message, result->trace});
-        // A CPU build on a machine without a GPU is no fault.
-        if (!finding_is_repairable(finding) ||
-            (finding->code == CODE_CPU_ONLY_PACKAGE && !has_gpu(draft) && !draft->request->install))
-            continue;
-        if (fix->libraries)
+        bool repairable = finding_is_repairable(finding);
+        // Releases are not tried one after another for the sake of a warning.
+        if (fix->packages && finding->level != LEVEL_NOTE &&
+            (repairable || !change_is_search(fix->packages)))
+            PUSH(arena, mends,
+                 (Need){*fix->packages, finding->message, blank.trace, .parts = blank.parts});
+        if (repairable && fix->libraries)
             add_libraries(arena, &libraries, finding);
-        if (fix->other_build && !only_other_build) {
+        if (repairable && fix->other_build && is_part && !only_other_build) {
             other_build.change = *fix->other_build;
             other_build.reason = finding->message;
+            other_build.is_build = true;
             only_other_build = !fix->libraries;
         }
     }
@@ -66,8 +55,11 @@ static void add_needs(const Draft *draft, const ComponentResult *result, bool up
         PUSH(arena, *needs, other_build);
         return;
     }
-    EACH (mend, mends)
+    EACH (mend, mends) {
         PUSH(arena, *needs, *mend);
+        if (change_is_search(&mend->change))
+            return; // the next release has needs of its own
+    }
     if (other_build.reason)
         libraries.alternative = arena_copy(arena, &other_build.change, sizeof other_build.change);
     if (libraries.reason)
@@ -86,7 +78,10 @@ static Needs merge_conda_needs(Arena *arena, Needs needs) {
         if (!conda.reason) {
             conda = *need;
             conda.change = (PackageChange){true, .alone = true};
+            conda.parts = (Strings){0};
         }
+        EACH (part, need->parts)
+            strings_add(arena, &conda.parts, *part);
         conda.change.alone &= need->change.alone;
         EACH (spec, need->change.specs)
             strings_add(arena, &conda.change.specs, *spec);
@@ -98,16 +93,97 @@ static Needs merge_conda_needs(Arena *arena, Needs needs) {
     return merged;
 }
 
-Needs needs_of(const Draft *draft, const TargetResult *target, bool upgrade) {
-    const FixRequest *request = draft->request;
-    Needs needs = {0};
+// What it lacks now says little about what it will lack then.
+static bool waits_for_base(const Trace *trace, Needs needs) {
+    EACH (base, trace->bases) {
+        EACH (need, needs) {
+            if (need->is_build && base->tie == TIE_LINKED &&
+                strings_contain(need->parts, base->trace->component->name))
+                return true;
+        }
+    }
+    return false;
+}
+
+Needs needs_of(const Draft *draft, const TargetResult *target, Strings upgraded) {
+    Needs all = {0}, needs = {0};
     EACH (result, target->components) {
-        const Component *component = result->trace->component;
-        if (request->install ? component_answers_to(draft->arena, component, request->install)
-                             : check_wants(draft->arena, &request->check, component))
-            add_needs(draft, result, upgrade, &needs);
+        if (parts_include(draft, result))
+            add_needs(draft, result, strings_contain(upgraded, result->trace->component->name),
+                      &all);
+    }
+    EACH (need, all) {
+        if (!waits_for_base(need->trace, all))
+            PUSH(draft->arena, needs, *need);
     }
     return merge_conda_needs(draft->arena, needs);
+}
+
+static const Finding *misfit_without_way_out(const ComponentResult *result) {
+    EACH (entry, result->findings) {
+        const Finding *finding = *entry;
+        const Fix *fix = &finding->fix;
+        if ((finding->code == CODE_ARCH_UNSUPPORTED || finding->code == CODE_DRIVER_TOO_OLD) &&
+            finding->level == LEVEL_ERROR && !fix->libraries && !fix->copies.count &&
+            !fix->other_build)
+            return finding;
+    }
+    return NULL;
+}
+
+Needs needs_of_next_releases(const Draft *draft, const TargetResult *target, Needs moves) {
+    Arena *arena = draft->arena;
+    Needs needs = {0};
+    Map seen = {0};
+    for (size_t i = moves.count; i-- > 0;) {
+        Need need = moves.items[i];
+        const ComponentResult *result = result_named(target, need.parts.items[0]);
+        const Finding *misfit = result ? misfit_without_way_out(result) : NULL;
+        const Package *package = misfit ? result->trace->package : NULL;
+        if (!package || !package->version || need.change.conda ||
+            !map_add(arena, &seen, package->name))
+            continue;
+        Strings specs = need.change.wider.count ? need.change.wider : need.change.specs;
+        const char *minor = version_text(arena, version_head(version_parse(package->version), 2));
+        need.change.specs = need.change.wider = (Strings){0};
+        EACH (spec, specs)
+            PUSH(arena, need.change.specs,
+                 str_equal(spec_name(arena, *spec), package->name)
+                     ? spec_within(arena, *spec, str_format(arena, "!=%s.*", minor))
+                     : *spec);
+        need.reason = misfit->message;
+        need.alternative = NULL;
+        draft_progress(draft,
+                       SAY(arena, MSG_TRYING_NEXT_RELEASE, result->trace->title, misfit->message));
+        PUSH(arena, needs, need);
+    }
+    return needs;
+}
+
+Needs needs_of_requirements(const Draft *draft, const TargetResult *target) {
+    Arena *arena = draft->arena;
+    Demands unmet = effects_unmet(arena, &draft->original, target);
+    Need need = {.change.alone = true};
+    Map seen = {0};
+    EACH (demand, unmet) {
+        const Package *installed = package_named(target->target.python->packages, demand->name);
+        const Package *old = package_named(draft->python->packages, demand->name);
+        // What the plan has replaced or removed on purpose is not brought back.
+        bool is_ours = old && (!installed || !str_equal(old->metadata, installed->metadata));
+        if (!demand->dependent || is_ours || !map_add(arena, &seen, demand->name))
+            continue;
+        const char *spec = demand->name;
+        Demands all = survey_demands(target->facts.survey);
+        EACH (other, all)
+            spec = str_equal(other->name, demand->name) ? spec_within(arena, spec, other->range)
+                                                        : spec;
+        PUSH(arena, need.change.specs, spec);
+        need.reason = SAY(arena, MSG_DEMAND_REASON, demand->origin, demand->name, demand->range);
+    }
+    Needs needs = {0};
+    if (need.reason)
+        PUSH(arena, needs, need);
+    return needs;
 }
 
 bool need_belongs_in_manifest(const Draft *draft, const Need *need) {
@@ -116,70 +192,78 @@ bool need_belongs_in_manifest(const Draft *draft, const Need *need) {
     return draft->python->manifest && !change->folder && !same_release;
 }
 
-static const ComponentResult *result_for(const TargetResult *target, const Component *component) {
-    EACH (result, target->components) {
-        if (str_equal(result->trace->component->name, component->name))
-            return result;
-    }
-    return NULL;
+bool change_is_search(const PackageChange *change) {
+    return change->specs.count && str_contains(change->specs.items[0], "!=") && !change->alone;
 }
 
-// Faults of the libraries and packages, those of fit to the hardware, and harmless warnings.
-typedef struct {
-    const Finding *of_files, *of_fit;
-    const Finding *fatal; // of either kind: the program stops
-    int warnings;
-} Flaws;
+bool need_avoid_refused(Arena *arena, Need *need, Strings *refused) {
+    if (!change_is_search(&need->change))
+        return true;
+    const char *spec = need->change.specs.items[0], *name = spec_name(arena, spec);
+    strings_add(arena, refused, str_format(arena, "%s%s", name, strrchr(spec, '!')));
+    int tried = 0;
+    EACH (release, *refused) {
+        if (str_equal(spec_name(arena, *release), name) && ++tried)
+            spec = spec_within(arena, spec, *release + strlen(name));
+    }
+    Strings specs = strings_of(arena, spec);
+    for (size_t i = 1; i < need->change.specs.count; i++)
+        PUSH(arena, specs, need->change.specs.items[i]);
+    need->change.specs = specs;
+    return tried <= MOST_RELEASES;
+}
 
-static Flaws flaws_of(const ComponentResult *result) {
-    Flaws faults = {0};
-    for (size_t i = result ? result->findings.count : 0; i-- > 0;) {
-        const Finding *finding = result->findings.items[i];
-        bool fit = finding->code == CODE_DRIVER_TOO_OLD || finding->code == CODE_ARCH_UNSUPPORTED ||
-                   finding->code == CODE_CPU_ONLY_PACKAGE;
-        if (finding_is_repairable(finding) && finding->effect.verdict == VERDICT_FAILS)
-            faults.fatal = finding;
-        if (finding_is_repairable(finding))
-            *(fit ? &faults.of_fit : &faults.of_files) = finding;
+// A resolver sees the environment as it is on the disk, and would stage again what is staged.
+static Resolution without_staged(const Draft *draft, const Python *python, Resolution resolution) {
+    Arena *arena = draft->arena;
+    const PackageChange *change = &resolution.change;
+    if (change->alone || change->conda || change->zlib)
+        return resolution;
+    Resolution rest = resolution;
+    rest.added.items = NULL;
+    rest.added.count = rest.added.capacity = 0;
+    rest.dropped = (Strings){0};
+    Strings same = {0};
+    EACH (pinned, resolution.added) {
+        const Package *staged = package_named(python->packages, pinned->name);
+        if (staged && str_equal(strrchr(pinned->spec, '=') + 1, staged->version) &&
+            !strings_contain(change->remove, pinned->name) &&
+            !source_exists(&draft->disk, staged->metadata))
+            PUSH(arena, same, pinned->name);
         else
-            faults.warnings += finding->level == LEVEL_WARNING && !is_of_machine(finding);
+            PUSH(arena, rest.added, *pinned);
     }
-    return faults;
+    EACH (name, resolution.dropped)
+        strings_add(arena, &rest.dropped, strings_contain(same, *name) ? NULL : *name);
+    return rest;
 }
 
-const char *needs_harm(Arena *arena, const TargetResult *before, const TargetResult *after) {
-    if (after->target.error)
-        return after->target.error;
-    EACH (old, before->components) {
-        const ComponentResult *now = result_for(after, old->trace->component);
-        if (!now)
-            return SAY(arena, MSG_WOULD_REMOVE, old->trace->title);
-        Flaws was = flaws_of(old), is = flaws_of(now);
-        const Finding *fault = !was.of_files && is.of_files ? is.of_files
-                               : !was.of_fit                ? is.of_fit
-                                                            : NULL;
-        // One that ran on the CPU must not stop running.
-        fault = fault || was.fatal ? fault : is.fatal;
-        // A framework that failed anyway can only gain from working in some order.
-        EACH (finding, now->findings) {
-            if ((*finding)->code == CODE_IMPORT_ORDER && !was.of_files && !was.of_fit &&
-                !finding_occurs_in(old->findings, *finding))
-                fault = *finding;
-        }
-        if (fault)
-            return SAY(arena, MSG_WOULD_BREAK, old->trace->title, fault->message);
+static Resolution resolve(const Draft *draft, const Python *python, Resolution named) {
+    PackageChange change = named.change;
+    Resolution resolution = named.lacks_requirements ? manager_complete(draft, python, named)
+                                                     : manager_resolve(draft, python, change);
+    if (resolution.error)
+        resolution.change = change;
+    // Built apart from the framework, as an installer builds it, it would not fit.
+    EACH (pinned, resolution.added) {
+        if (pinned->source && change_is_search(&change) &&
+            str_equal(pinned->name, spec_name(draft->arena, change.specs.items[0])))
+            resolution.error = SAY(draft->arena, MSG_ONLY_SOURCE, pinned->name);
     }
-    return NULL;
+    return without_staged(draft, python, resolution);
 }
 
-bool needs_progress(const TargetResult *before, const TargetResult *after) {
-    EACH (now, after->components) {
-        const ComponentResult *old = result_for(before, now->trace->component);
-        Flaws was = flaws_of(old), is = flaws_of(now);
-        bool gained = old ? was.of_files || (was.of_fit && !is.of_fit) || is.warnings < was.warnings
-                          : !is.of_fit;
-        if (gained && !is.of_files)
-            return true;
-    }
-    return false;
+Resolution need_complete(const Draft *draft, const Python *python, Resolution named) {
+    Resolution nearest = resolve(draft, python, named);
+    Strings wider = named.change.wider;
+    if (!nearest.error || nearest.failure == FAILURE_UNREACHABLE || !wider.count ||
+        str_equal(strings_join(draft->arena, wider, " "),
+                  strings_join(draft->arena, named.change.specs, " ")))
+        return nearest;
+    named.change.specs = wider;
+    return resolve(draft, python, named);
+}
+
+Resolution need_resolve(const Draft *draft, const Python *python, PackageChange change) {
+    return need_complete(draft, python, (Resolution){.change = change});
 }

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "os/disk.h"
+#include "repair/plan/parts.h"
 
 // A library that starts to load can show that it needs more: cuDNN its parts, say.
 enum { MOST_PASSES = 8 };
@@ -125,6 +126,50 @@ static Libraries in_load_order(Arena *arena, const TargetResult *target, const T
     return ordered;
 }
 
+static const Library *copy_in(const TargetResult *target, const char *folder, const char *name) {
+    EACH (copy, target->inventory) {
+        if (str_equal((*copy)->folder, folder) && library_names_equal((*copy)->name, name))
+            return *copy;
+    }
+    return NULL;
+}
+
+static bool is_cudnn(const char *name) {
+    return name && family_of(name) == family_get(FAMILY_CUDNN);
+}
+
+// cuDNN's parts refuse each other across releases, and a part that is loaded serves the whole
+// process. So where the hook holds one part, it holds all that are used, from the same folder.
+static Libraries with_whole_cudnn(const Draft *draft, const TargetResult *target,
+                                  const Trace *trace, Libraries chosen) {
+    Libraries whole = {0};
+    Strings names = {0};
+    const char *folder = NULL;
+    bool has_part = false;
+    EACH (copy, chosen) {
+        if (!is_cudnn((*copy)->name)) {
+            PUSH(draft->arena, whole, *copy);
+            continue;
+        }
+        folder = folder ? folder : (*copy)->folder;
+        has_part |= is_cudnn_part((*copy)->name);
+        strings_add(draft->arena, &names, (*copy)->name);
+    }
+    for (size_t i = 0; trace->hook && i < trace->hook->libraries.count; i++)
+        has_part |= is_cudnn_part(trace->hook->libraries.items[i].soname);
+    EACH (used, trace->libraries) {
+        if (has_part && used->library && is_cudnn(used->library->name) &&
+            is_cudnn_part(used->library->name))
+            strings_add(draft->arena, &names, used->library->name);
+    }
+    EACH (name, names) {
+        const Library *copy = folder ? copy_in(target, folder, *name) : NULL;
+        if (copy)
+            PUSH(draft->arena, whole, copy);
+    }
+    return whole;
+}
+
 // Returns whether the hook has changed.
 static bool extend_hook(Draft *draft, const TargetResult *target, const ComponentResult *result) {
     Arena *arena = draft->arena;
@@ -140,7 +185,8 @@ static bool extend_hook(Draft *draft, const TargetResult *target, const Componen
         return false;
     ImportHook hook = preload_start_hook(draft, trace);
     const char *before = import_hook_text(arena, &hook);
-    Libraries ordered = in_load_order(arena, target, trace, chosen);
+    Libraries ordered =
+        in_load_order(arena, target, trace, with_whole_cudnn(draft, target, trace, chosen));
     EACH (library, ordered)
         preload_add_to_hook(draft, &hook, trace, (*library)->name, (*library)->path);
     if (str_equal(before, import_hook_text(arena, &hook)))
@@ -172,13 +218,20 @@ TargetResult preload_plan(Draft *draft, Strings *links) {
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         bool changed = false;
         EACH (result, target.components) {
-            if (check_wants(draft->arena, &draft->request->check, result->trace->component))
+            if (parts_include(draft, result))
                 changed |=
                     remove_false_links(draft, result, links) || extend_hook(draft, &target, result);
         }
         if (!changed)
             break;
         target = draft_check(draft);
+    }
+    draft->dead_hooks = (Strings){0};
+    EACH (result, target.components) {
+        EACH (finding, result->findings) {
+            if (parts_include(draft, result))
+                strings_add(draft->arena, &draft->dead_hooks, (*finding)->fix.dead_hook);
+        }
     }
     return target;
 }
@@ -195,6 +248,9 @@ PlanSteps preload_steps(const Draft *draft, Strings links) {
         PUSH(arena, steps,
              (PlanStep){"remove", text_of(MSG_STEP_REMOVE_LINKS), text_of(MSG_FALSE_NAME_REFUSED),
                         links});
+    if (draft->dead_hooks.count)
+        PUSH(arena, steps,
+             (PlanStep){"remove", text_of(MSG_STEP_REMOVE_HOOKS), NULL, draft->dead_hooks});
     EACH (hook, draft->hooks) {
         PlanStep step = {"preload", SAY(arena, MSG_STEP_HOOK, hook->module, hook_path(draft, hook)),
                          text_of(MSG_STEP_HOOK_REASON)};
@@ -210,6 +266,8 @@ PlanSteps preload_steps(const Draft *draft, Strings links) {
 }
 
 const char *preload_stage_hooks(Draft *draft) {
+    EACH (path, draft->dead_hooks)
+        draft_remove(draft, *path);
     EACH (hook, draft->hooks) {
         HookFiles files = import_hook_files(draft->arena, hook, draft->python->version);
         EACH (file, files) {

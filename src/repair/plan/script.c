@@ -1,7 +1,9 @@
 // A repair as a POSIX shell script, for a Dockerfile or a colleague's copy of the environment.
 #include "base/path.h"
 #include "base/quote.h"
+#include "repair/plan/effects.h"
 #include "repair/plan/needs.h"
+#include "repair/plan/parts.h"
 #include "repair/plan/preload.h"
 
 typedef struct {
@@ -64,9 +66,9 @@ static void foresee_hook(Writer *writer, const Need *need) {
 static void write_needs(Writer *writer, const TargetResult *target, Needs needs) {
     Draft *draft = &writer->draft;
     EACH (need, needs) {
-        Resolution resolution = manager_resolve(draft, target->target.python, need->change);
+        Resolution resolution = need_resolve(draft, target->target.python, need->change);
         if (!resolution.error && resolution.lacks_requirements)
-            resolution = manager_complete(draft, target->target.python, resolution);
+            resolution = need_complete(draft, target->target.python, resolution);
         writer->script.error = resolution.error;
         if (resolution.error)
             return;
@@ -110,16 +112,18 @@ FixScript fix_script(Arena *arena, const FixRequest *request) {
     if (draft->python->windows)
         return (FixScript){text_of(MSG_SCRIPT_NOT_FOR_WINDOWS)};
     Strings links = {0};
-    TargetResult original = draft_check(draft), target = preload_plan(draft, &links);
+    draft->parts = parts_choose(draft, &(Findings){0});
+    TargetResult target = preload_plan(draft, &links);
     Needs needs = {0};
     error = request->install ? needs_of_install(draft, &target, &needs) : NULL;
-    error = error ? error : needs_harm(arena, &original, &target);
+    error = error ? error : effects_harm(arena, &draft->original, &target);
     if (!error && draft->python->externally_managed && !request->check.may_break_system)
         error = draft_refusal(draft);
     if (error)
         return (FixScript){error};
-    if (!needs.count)
-        needs = needs_of(draft, &target, request->preference == PREFER_UPGRADE);
+    if (!needs.count && !draft->supplies_library)
+        needs = needs_of(draft, &target,
+                         request->preference == PREFER_UPGRADE ? draft->parts : (Strings){0});
     write_start(&writer);
     EACH (link, links)
         add_line(&writer, str_format(arena, "rm -f -- %s", word_for(&writer, *link)));

@@ -63,7 +63,9 @@ class Sandbox:
     def set_library_path(self, *folders: Path) -> None:
         self.variables["LD_LIBRARY_PATH"] = ":".join(map(str, folders))
 
-    def run(self, command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:
+    def run(
+        self, command: Sequence[str | Path], seconds: int = TIME_LIMIT_S
+    ) -> subprocess.CompletedProcess[str]:
         with tempfile.TemporaryDirectory() as scratch:
             plan = {
                 "scratch": scratch,
@@ -83,6 +85,6 @@ class Sandbox:
                 capture_output=True,
                 text=True,
                 errors="replace",
-                timeout=TIME_LIMIT_S,
+                timeout=seconds,
                 check=False,
             )

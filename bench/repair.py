@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""Time `ongpu fix` against uv's own install of the same packages plus the proof's imports.
+
+Both take the wheels from a warm cache, which leaves ongpu no download to hide behind. They
+alternate, each on a fresh environment, so that the ratio holds on a noisy machine.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / each) for each in ("tests", "tests/real")]
+
+from census.repair import manager_variables
+from census.scene import CONSTRAINTS, Scene, build
+from census.stacks import TORCH, TORCH_28, TORCH_211
+from harness.environments import CACHE
+from harness.predict import ONGPU
+
+MOST_RATIO = 1.3
+# The steps that break it, the driver, what cures it, and the modules that the proof imports.
+REPAIRS = {
+    "library": (("ctranslate2==4.8.5",), "580.82.07", "nvidia-cublas-cu12", "ctranslate2"),
+    "add-on": ((TORCH_28, "torchaudio==2.11.0"), "580.82.07", "torchaudio==2.8.0", "torchaudio"),
+    "framework": ((TORCH_211,), "535.104.05", "torch==2.10.0", "torch triton"),
+}
+
+
+def run(scene: Scene, *command: str | Path) -> int:
+    return scene.sandbox.run(command, seconds=1800).returncode
+
+
+def by_hand(scene: Scene, cure: str, modules: str) -> None:
+    python = scene.environment.python
+
+    def import_all() -> None:
+        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+            list(pool.map(lambda m: run(scene, python, "-B", "-c", f"import {m}"), modules.split()))
+
+    import_all()
+    if run(scene, "uv", "pip", "install", "--python", python, cure):
+        sys.exit(f"uv cannot install {cure}")
+    import_all()
+
+
+def by_ongpu(scene: Scene, driver: str) -> None:
+    if run(scene, ONGPU, "fix", "--yes", "--gpu=T4", f"--driver={driver}", scene.environment.root):
+        sys.exit("the repair has failed")
+
+
+def seconds(name: str, root: Path, *, ours: bool) -> float:
+    steps, driver, cure, modules = REPAIRS[name]
+    shutil.rmtree(root, ignore_errors=True)
+    scene = build(TORCH.case(name, *steps), root)
+    scene.sandbox.variables |= manager_variables() | {"UV_CONSTRAINT": str(CONSTRAINTS)}
+    subprocess.run(["sync", "--file-system", root], check=True)
+    start = time.perf_counter()
+    by_ongpu(scene, driver) if ours else by_hand(scene, cure, modules)
+    return time.perf_counter() - start
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repairs", nargs="+", choices=REPAIRS, default=list(REPAIRS))
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    CACHE.mkdir(parents=True, exist_ok=True)
+    print(f"{options.rounds} rounds, load {os.getloadavg()[0]:.1f}")
+    ratios = []
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=CACHE) as scratch:
+        root = Path(scratch, "env")
+        for name in options.repairs:
+            pairs = [
+                (seconds(name, root, ours=True), seconds(name, root, ours=False))
+                for _ in range(options.rounds)
+            ]
+            ratios.append(statistics.median(ours / theirs for ours, theirs in pairs))
+            ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+            print(f"{name:10} ongpu {ours:6.1f} s   by hand {theirs:6.1f} s   {ratios[-1]:.2f} x")
+    return int(max(ratios) > MOST_RATIO)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

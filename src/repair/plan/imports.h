@@ -1,0 +1,29 @@
+// Real imports of components, each in a child of the target's interpreter.
+#ifndef ONGPU_REPAIR_PLAN_IMPORTS_H
+#define ONGPU_REPAIR_PLAN_IMPORTS_H
+
+#include "repair/plan/draft.h"
+
+typedef struct {
+    const char *title;                 // the same before and after a change
+    const char *verb, *first, *second; // see proof.py
+    bool vital; // a repaired component has to pass it, whatever it did before
+    bool passed;
+    const char *error; // NULL also where it was not reached
+} ImportStep;
+
+// One child.
+typedef struct {
+    const char *name; // of the component that it is about
+    LIST(ImportStep) steps;
+    bool started;
+} ImportRun;
+
+typedef LIST(ImportRun) ImportRuns;
+
+// The component alone. Where it has a hook, also ahead of the others, which then get its libraries.
+void imports_plan(Arena *arena, const TargetResult *target, const Trace *trace,
+                  bool ahead_of_others, ImportRuns *runs);
+void imports_run(const Draft *draft, ImportRuns runs);
+
+#endif

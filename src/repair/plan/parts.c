@@ -1,0 +1,112 @@
+#include "repair/plan/parts.h"
+
+#include "recipes/recipes.h"
+#include "repair/plan/effects.h"
+#include "replay/default_reading.h"
+
+static bool has_remedy(const Finding *finding) {
+    const Fix *fix = &finding->fix;
+    return finding->level != LEVEL_NOTE && (fix->false_links.count || fix->copies.count ||
+                                            fix->libraries || fix->packages || fix->other_build);
+}
+
+// Whether a finding of its own that is at least that bad has a remedy.
+static bool can_be_repaired(const ComponentResult *result, Verdict least) {
+    EACH (finding, result->findings) {
+        if ((*finding)->effect.verdict >= least && has_remedy(*finding) &&
+            (*finding)->code != CODE_CPU_ONLY_PACKAGE)
+            return true;
+    }
+    return false;
+}
+
+// A CPU build on a machine without a GPU is no fault.
+static bool has_gpu_build(const Draft *draft, const ComponentResult *result) {
+    const Host *host = draft->before.host;
+    EACH (finding, result->findings) {
+        if ((*finding)->code == CODE_CPU_ONLY_PACKAGE && (*finding)->fix.other_build)
+            return host->assumed || host->gpus.count;
+    }
+    return false;
+}
+
+// Then `fix` can only have been run for its sake.
+static bool is_only_framework(const TargetResult *target, const ComponentResult *result) {
+    EACH (other, target->components) {
+        const Trace *trace = other->trace;
+        const Recipe *recipe = trace->component->recipe;
+        bool stands_alone = recipe == &DEFAULT_RECIPE && !trace->bases.count && !trace->cpu_only &&
+                            other->verdict != VERDICT_UNKNOWN;
+        if (other != result && (recipe->builds[0].pip || stands_alone))
+            return false;
+    }
+    return true;
+}
+
+static bool is_base_of(const ComponentResult *result, const ComponentResult *other) {
+    EACH (base, other->trace->bases) {
+        if (base->tie != TIE_OPTIONAL && base->trace->component == result->trace->component)
+            return true;
+    }
+    return false;
+}
+
+// An add-on that is built for CUDA asks for a base that is, too.
+static bool is_missed_by_add_on(const Draft *draft, const ComponentResult *result) {
+    EACH (other, draft->original.components) {
+        if (is_base_of(result, other) && other->verdict >= VERDICT_CPU_FALLBACK &&
+            other->trace->cuda.count &&
+            check_wants(draft->arena, &draft->request->check, other->trace->component))
+            return true;
+    }
+    return false;
+}
+
+static bool is_wanted(const Draft *draft, const ComponentResult *result, Findings *notes) {
+    Arena *arena = draft->arena;
+    const char *named = draft->request->check.framework;
+    const Component *component = result->trace->component;
+    bool swappable = has_gpu_build(draft, result);
+    if (named && component_answers_to(arena, component, named))
+        return swappable || can_be_repaired(result, VERDICT_GPU);
+    bool matters = !named;
+    EACH (other, draft->original.components)
+        matters |= named && is_base_of(result, other) &&
+                   component_answers_to(arena, other->trace->component, named);
+    if (!matters)
+        return false;
+    if (swappable && (named || is_only_framework(&draft->original, result) ||
+                      is_missed_by_add_on(draft, result)))
+        return true;
+    if (swappable)
+        finding_note(arena, notes, CODE_LEFT_ALONE,
+                     SAY(arena, MSG_CPU_BUILD_LEFT, result->trace->title, component->name));
+    return !swappable && can_be_repaired(result, VERDICT_CPU_FALLBACK);
+}
+
+Strings parts_choose(const Draft *draft, Findings *notes) {
+    Arena *arena = draft->arena;
+    const char *install = draft->request->install;
+    const Recipe *recipe = install ? recipe_named(arena, install) : NULL;
+    if (recipe)
+        return strings_of(arena, recipe->name);
+    Strings parts = {0};
+    for (int is_add_on = 0; is_add_on < 2; is_add_on++) {
+        EACH (result, draft->original.components) {
+            // A library that the user asks for is meant for whatever can use it.
+            bool wanted = trace_has_linked_base(result->trace) == is_add_on &&
+                          (draft->supplies_library ? check_wants(arena, &draft->request->check,
+                                                                 result->trace->component)
+                                                   : is_wanted(draft, result, notes));
+            strings_add(arena, &parts, wanted ? result->trace->component->name : NULL);
+        }
+    }
+    return parts;
+}
+
+bool parts_include(const Draft *draft, const ComponentResult *result) {
+    if (strings_contain(draft->parts, result->trace->component->name))
+        return true;
+    const Finding *fault = effects_new_fault(&draft->original, result);
+    return fault && fault->effect.verdict != VERDICT_GPU;
+}

@@ -1,0 +1,12 @@
+// Which components a repair is for: those that are broken or asked about, and no more.
+#ifndef ONGPU_REPAIR_PLAN_PARTS_H
+#define ONGPU_REPAIR_PLAN_PARTS_H
+
+#include "repair/plan/draft.h"
+
+// Their names, each base before what is built on it. Adds a note on each CPU build that it leaves.
+Strings parts_choose(const Draft *draft, Findings *notes);
+// True for a part of the draft, and for a component that the draft so far would break.
+bool parts_include(const Draft *draft, const ComponentResult *result);
+
+#endif

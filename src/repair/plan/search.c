@@ -1,0 +1,198 @@
+#include "repair/plan/fix.h"
+
+#include "repair/plan/attempt.h"
+#include "repair/plan/parts.h"
+
+// What holds from one attempt to the next.
+typedef struct {
+    Repair repair;
+    Strings upgraded;
+    Findings reasons; // why a part is left as it is
+    bool has_staged;
+} Search;
+
+static bool stage_afresh(Search *search, Strings parts, Strings upgraded) {
+    Repair *repair = &search->repair;
+    repair->attempt = (Attempt){upgraded};
+    repair->result = (FixResult){.outcome = FIX_IMPOSSIBLE};
+    repair->result.error = search->has_staged ? draft_reset(&repair->draft) : NULL;
+    search->has_staged = true;
+    repair->draft.parts = parts;
+    return !repair->result.error && attempt_stage(repair);
+}
+
+static Strings joined(Arena *arena, Strings first, Strings second, const char *without) {
+    Strings all = {0};
+    EACH (name, first)
+        strings_add(arena, &all, str_equal(*name, without) ? NULL : *name);
+    EACH (name, second)
+        strings_add(arena, &all, *name);
+    return all;
+}
+
+// Keeps each build where that works, and else takes another. A package that cannot be had says
+// nothing against the build that is here.
+static bool stage_either_way(Search *search, Strings parts) {
+    Repair *repair = &search->repair;
+    Arena *arena = repair->draft.arena;
+    if (stage_afresh(search, parts, search->upgraded))
+        return true;
+    Attempt first = repair->attempt;
+    const char *newest = parts.count ? parts.items[parts.count - 1] : NULL;
+    if (repair_has_stopped(repair) || first.unresolved ||
+        !strings_contain(first.has_choice, newest) ||
+        repair->draft.request->preference != PREFER_EITHER)
+        return false;
+    if (first.objection)
+        draft_progress(&repair->draft, SAY(arena, MSG_TRYING_OTHER_WAY, first.objection));
+    Strings upgraded = joined(arena, search->upgraded, strings_of(arena, newest), NULL);
+    if (!stage_afresh(search, parts, upgraded)) {
+        repair->attempt.objection =
+            repair->attempt.objection ? repair->attempt.objection : first.objection;
+        return false;
+    }
+    search->upgraded = upgraded;
+    return true;
+}
+
+static void keep_reasons(Search *search) {
+    Repair *repair = &search->repair;
+    Arena *arena = repair->draft.arena;
+    const char *objection = repair->attempt.objection;
+    Findings reasons = repair->result.advice;
+    if (objection && repair->attempt.agreed && repair->result.outcome == FIX_IMPOSSIBLE)
+        reasons = (Findings){0}; // they were about packages that are not installed after all
+    if (objection)
+        finding_add(arena, &reasons, CODE_REPAIR_IMPOSSIBLE, FIRST_USE_FAILS, objection);
+    EACH (reason, reasons) {
+        bool known = false;
+        EACH (other, search->reasons)
+            known |=
+                str_equal((*other)->message, (*reason)->message) && !(*reason)->fix.lines.count;
+        if (!known)
+            PUSH(arena, search->reasons, *reason);
+    }
+    repair->attempt.objection = NULL;
+    repair->result.advice = (Findings){0};
+}
+
+// Stages as many of the parts as work together. Returns whether there are any.
+static bool stage_what_works(Search *search, Strings parts) {
+    Repair *repair = &search->repair;
+    Arena *arena = repair->draft.arena;
+    if (parts.count < 2 || repair->draft.supplies_library)
+        return stage_either_way(search, parts);
+    bool staged = stage_afresh(search, parts, search->upgraded);
+    if (staged || repair_has_stopped(repair) || !repair->attempt.touched.count)
+        return staged;
+    if (repair->attempt.objection)
+        draft_progress(&repair->draft, SAY(arena, MSG_TRYING_PARTS, repair->attempt.objection));
+    Strings working = {0};
+    EACH (part, parts) {
+        Strings more = joined(arena, working, strings_of(arena, *part), NULL);
+        staged = stage_either_way(search, more);
+        if (repair_has_stopped(repair))
+            return false;
+        if (staged)
+            working = more;
+        else
+            keep_reasons(search);
+    }
+    return staged || (working.count && stage_afresh(search, working, search->upgraded));
+}
+
+static void repair_parts(Search *search, Strings parts) {
+    Repair *repair = &search->repair;
+    if (repair->draft.request->preference == PREFER_UPGRADE)
+        search->upgraded = parts;
+    while (stage_what_works(search, parts)) {
+        attempt_apply(repair, (PlanSteps){0});
+        // The others need not suffer for a part that has failed its proof.
+        const char *culprit = repair->attempt.culprit;
+        if (!strings_contain(repair->draft.parts, culprit) || repair->draft.parts.count < 2 ||
+            repair->draft.supplies_library)
+            return;
+        keep_reasons(search);
+        parts = joined(repair->draft.arena, repair->draft.parts, (Strings){0}, culprit);
+    }
+}
+
+static FixResult conclude(Search *search, Findings notes) {
+    Draft *draft = &search->repair.draft;
+    keep_reasons(search);
+    FixResult result = search->repair.result;
+    result.advice = search->reasons;
+    result.check = result.outcome == FIX_APPLIED ? check_run(draft->arena, &draft->request->check)
+                                                 : draft->before;
+    if (!result.error && result.outcome == FIX_IMPOSSIBLE && !result.advice.count &&
+        !check_found_error(&result.check))
+        result.outcome = FIX_NOT_NEEDED;
+    EACH (note, notes)
+        PUSH(draft->arena, result.advice, *note);
+    return result;
+}
+
+static bool start(Repair *repair, Arena *arena, const FixRequest *request) {
+    repair->result.outcome = FIX_IMPOSSIBLE;
+    repair->result.error = draft_start(&repair->draft, arena, request);
+    if (!repair->result.error && !repair->draft.python && request->install)
+        repair->result.error = text_of(MSG_INSTALL_NEEDS_PYTHON);
+    const Target *target =
+        repair->result.error ? NULL : &repair->draft.before.targets.items[0].target;
+    if (target && target->app && check_found_error(&repair->draft.before))
+        repair->attempt.objection =
+            SAY(arena, MSG_APP_NOT_REPAIRED, target->path, text_of(target->app->described));
+    return !repair->result.error && repair->draft.python;
+}
+
+// An interrupted run may have left the files half changed, and then they tell nothing yet.
+static bool recover(Repair *repair) {
+    Draft *draft = &repair->draft;
+    if (!workspace_needs_recovery(draft->arena, draft->top))
+        return true;
+    repair->result.error = draft_other_run(draft);
+    if (repair->result.error)
+        return false;
+    PlanSteps steps = {0};
+    PUSH(draft->arena, steps, (PlanStep){"recover", text_of(MSG_STEP_RECOVER)});
+    if (!repair_ask(repair, steps))
+        return false;
+    repair->result.error = draft_open_workspace(draft);
+    if (repair->result.error)
+        return false;
+    Workspace *workspace = draft->workspace;
+    bool started = start(repair, draft->arena, draft->request);
+    draft->workspace = workspace;
+    return started && !(repair->result.error = draft_reset(draft));
+}
+
+FixResult fix_run(Arena *arena, const FixRequest *request) {
+    Search search = {0};
+    Repair *repair = &search.repair;
+    Findings notes = {0};
+    if (start(repair, arena, request) && recover(repair)) {
+        PlanSteps steps = repair->result.steps; // of the recovery
+        repair_parts(&search, parts_choose(&repair->draft, &notes));
+        EACH (step, repair->result.steps)
+            PUSH(arena, steps, *step);
+        repair->result.steps = steps;
+    }
+    if (repair->draft.workspace)
+        workspace_close(repair->draft.workspace);
+    return conclude(&search, notes);
+}
+
+FixResult fix_finish_staged(Arena *arena, const FixRequest *request, Workspace *workspace,
+                            PlanSteps steps) {
+    Search search = {.repair.presupplied = true};
+    Draft *draft = &search.repair.draft;
+    Findings notes = {0};
+    if (start(&search.repair, arena, request)) {
+        draft->workspace = workspace;
+        draft->supplies_library = true;
+        PUSH(arena, draft->overlay.layers, workspace_stage(workspace));
+        if (stage_afresh(&search, parts_choose(draft, &notes), (Strings){0}))
+            attempt_apply(&search.repair, steps);
+    }
+    return conclude(&search, notes);
+}

@@ -1,0 +1,135 @@
+"""A repair is tried by real imports, and rolled back where they fail."""
+
+import ast
+import shutil
+from pathlib import Path
+
+import pytest
+from repair.stacks import ctranslate2_files, resolve, write_add_on, write_stacks
+from repair.workshop import HARDWARE, Workshop, write_wheel
+from support.ongpu import PROGRAM as ONGPU
+
+P100 = ("--gpu", "P100", "--driver", "580.82.07")
+PROGRAM = Path(__file__).parents[2] / "src/repair/plan/proof.py"
+
+
+@pytest.fixture(scope="session")
+def stacks(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stacks")
+    write_stacks(folder)
+    return folder
+
+
+@pytest.fixture
+def index(stacks, tmp_path):
+    return shutil.copytree(stacks, tmp_path / "index")
+
+
+@pytest.fixture
+def shop(tmp_path, index):
+    shop = Workshop(tmp_path, index, "uv")
+    del shop.sandbox.variables["PYTHONDONTWRITEBYTECODE"]  # the proof has to see to that itself
+    return shop
+
+
+def ctranslate2_that(shop, index, statements):
+    files = ctranslate2_files()
+    files["ctranslate2/__init__.py"] += statements
+    write_wheel(index, "ctranslate2", "4.9.6", files)
+    shop.install("ctranslate2", "nvidia-cublas-cu12")
+
+
+def when_hooked(statement):
+    return f"if 'libcublas' in open('/proc/self/maps').read(): {statement}\n"
+
+
+def test_the_program_is_python_3_6():
+    assert ast.parse(PROGRAM.read_text(), feature_version=(3, 6)).body
+
+
+def test_done_says_what_was_proved_and_what_was_predicted(shop):
+    resolve(shop, "torch==2.8.0", "torchvision")
+    out = shop.ongpu("fix", "--yes", hardware=P100).out
+    assert "which runs their code" in out
+    assert "Proved by a real import: torch and torchvision." in out
+    assert "Only predicted: the work on the GPU of torch and torchvision." in out
+
+
+def test_only_what_is_affected_is_imported(shop):
+    resolve(shop, "torch==2.16.0", "ctranslate2", "nvidia-cublas-cu12")
+    assert shop.fix().json["proof"] == [
+        {"framework": "ctranslate2", "proved": "import", "detail": None}
+    ]
+
+
+@pytest.mark.parametrize("options", [(), ("--no-backup",)])
+def test_a_move_that_fails_the_import_is_rolled_back(shop, index, options):
+    write_add_on(index, "torchvision", "0.22.0", "2.7.1", "torch==2.7.1", ending="import absent\n")
+    resolve(shop, "torch==2.8.0", "torchvision")
+    before = shop.contents()
+    result = shop.ongpu("fix", "--yes", "--json", *options, hardware=P100)
+    assert (result.status, result.json["outcome"], shop.contents()) == (1, "impossible", before)
+    message = result.finding("repair-impossible")["message"]
+    assert "`import torchvision` worked before" in message and "No module named 'absent'" in message
+
+
+@pytest.mark.parametrize(
+    ("statement", "error"), [("raise OSError('no')", "OSError: no"), ("os.abort()", "SIGABRT")]
+)
+def test_a_hook_that_does_harm_is_rolled_back(shop, index, statement, error):
+    ctranslate2_that(shop, index, when_hooked(statement))
+    before = shop.contents()
+    assert error in shop.fix().finding("repair-impossible")["message"]
+    assert shop.contents() == before
+
+
+def test_a_cure_that_cannot_be_seen_is_rolled_back_unless_no_proof_is_wanted(shop, index):
+    ctranslate2_that(shop, index, "import absent\n")
+    assert "still fails" in shop.fix().finding("repair-impossible")["message"]
+    result = shop.fix("--no-proof")
+    assert (result.status, result.json["proof"][0]["proved"]) == (0, "nothing")
+    assert "prove" not in [step["kind"] for step in result.json["plan"]]
+
+
+def test_a_missing_driver_is_no_reason_to_roll_back(shop, index):
+    ctranslate2_that(shop, index, when_hooked("ctypes.CDLL('libcuda.so.1')"))
+    (proof,) = shop.fix().json["proof"]
+    assert proof["proved"] == "nothing" and "libcuda.so.1" in proof["detail"]
+
+
+def test_the_other_parts_outlast_one_that_fails_its_proof(shop, index):
+    ctranslate2_that(shop, index, "import absent\n")
+    resolve(shop, "torch==2.8.0")
+    shop.install("torchaudio==2.11.0")
+    result = shop.fix()
+    assert (result.status, result.json["outcome"]) == (1, "applied")
+    assert "torchaudio-2.8.0" in shop.packages() and not list(shop.site.glob("ongpu-*.pth"))
+
+
+def test_the_import_sees_no_trace_of_the_old_release(shop, index):
+    ending = (
+        "from importlib import metadata\n"
+        "assert [each.version for each in metadata.distributions(name='torch')] == ['2.7.1']\n"
+    )
+    write_add_on(index, "torchvision", "0.22.0", "2.7.1", "torch==2.7.1", ending=ending)
+    resolve(shop, "torch==2.8.0", "torchvision")
+    assert shop.ongpu("fix", "--yes", hardware=P100).status == 0
+
+
+def test_no_code_runs_before_consent(shop, index, tmp_path):
+    ctranslate2_that(shop, index, f"open({str(tmp_path / 'ran')!r}, 'w')\n")
+    shop.fix("--dry-run")
+    assert not (tmp_path / "ran").exists()
+    shop.fix()
+    assert (tmp_path / "ran").exists()
+
+
+def test_a_run_that_is_killed_during_the_proof_is_rolled_back(shop, index):
+    kill = "os.kill(int(open(os.environ['PID_FILE']).read()), 9)"
+    ctranslate2_that(shop, index, when_hooked(kill))
+    before = shop.contents()
+    shop.sandbox.variables["PID_FILE"] = str(index / "pid")
+    command = [ONGPU, "fix", "--yes", shop.root, *HARDWARE]
+    shop.sandbox.run(["/bin/sh", "-c", 'echo $$ >"$PID_FILE"; exec "$@"', "sh", *command])
+    assert list(shop.site.glob("ongpu-*.pth"))
+    assert (shop.undo().status, shop.contents()) == (0, before)
