@@ -1,334 +1,199 @@
+// Looks for the attempt that repairs the most: as a whole, another way, or part by part.
+#include "repair/plan/fix.h"
+
 #include "repair/plan/attempt.h"
+#include "repair/plan/parts.h"
 
-#include "finding/commands.h"
-#include "os/interrupt.h"
-#include "repair/plan/effects.h"
-#include "repair/plan/preload.h"
-#include "repair/plan/proof.h"
+// What holds from one attempt to the next.
+typedef struct {
+    Repair repair;
+    Strings upgraded;
+    Findings reasons; // why a part is left as it is
+    bool has_staged;
+} Search;
 
-// A package shows whether it fits, and what it lacks, only once it is staged.
-enum { MOST_ROUNDS = 10 };
+static bool stage_afresh(Search *search, Strings parts, Strings upgraded) {
+    Repair *repair = &search->repair;
+    repair->attempt = (Attempt){upgraded};
+    repair->result = (FixResult){.outcome = FIX_IMPOSSIBLE};
+    repair->result.error = search->has_staged ? draft_reset(&repair->draft) : NULL;
+    search->has_staged = true;
+    repair->draft.parts = parts;
+    return !repair->result.error && attempt_stage(repair);
+}
 
-// A step that an earlier attempt had too is not asked about again.
-bool repair_ask(Repair *repair, PlanSteps steps) {
+static Strings joined(Arena *arena, Strings first, Strings second, const char *without) {
+    Strings all = {0};
+    EACH (name, first)
+        strings_add(arena, &all, str_equal(*name, without) ? NULL : *name);
+    EACH (name, second)
+        strings_add(arena, &all, *name);
+    return all;
+}
+
+// Keeps each build where that works, and else takes another. A package that cannot be had says
+// nothing against the build that is here.
+static bool stage_either_way(Search *search, Strings parts) {
+    Repair *repair = &search->repair;
     Arena *arena = repair->draft.arena;
-    const Dialogue *dialogue = repair->draft.request->dialogue;
-    bool is_new = !steps.count;
-    EACH (step, steps) {
-        PUSH(arena, repair->result.steps, *step);
-        const char *items =
-            str_equal(step->kind, "prove") ? "" : strings_join(arena, step->items, "\n");
-        is_new |=
-            map_add(arena, &repair->consented, str_format(arena, "%s\n%s", step->text, items));
-    }
-    bool agreed = !is_new || dialogue->consent(dialogue->context, steps);
-    repair->result.outcome = agreed ? repair->result.outcome : FIX_NOT_AGREED;
-    return agreed;
-}
-
-// The first question of an attempt also tells of the proof.
-static bool ask(Repair *repair, PlanSteps steps) {
-    const Draft *draft = &repair->draft;
-    if (repair->attempt.agreed || draft->request->no_proof || !draft->parts.count)
-        return repair_ask(repair, steps);
-    PlanSteps all = {0};
-    EACH (step, steps) {
-        if (!step_is_remark(step))
-            PUSH(draft->arena, all, *step);
-    }
-    PUSH(draft->arena, all, proof_step(draft));
-    EACH (step, steps) {
-        if (step_is_remark(step))
-            PUSH(draft->arena, all, *step);
-    }
-    return repair_ask(repair, all);
-}
-
-static PlanStep describe(const Draft *draft, const Resolution *resolution, const char *kind,
-                         const char *reason) {
-    Arena *arena = draft->arena;
-    PlanStep step = {kind, .reason = reason};
-    Strings added = {0}, sources = {0};
-    EACH (package, resolution->added) {
-        step.download += package->size;
-        PUSH(arena, added, package->name);
-        PUSH(arena, step.items, package->spec);
-        strings_add(arena, &sources, package->source ? package->name : NULL);
-    }
-    if (sources.count)
-        PUSH(arena, step.items, SAY(arena, MSG_AND_BUILD_DOWNLOADS, text_list(arena, sources)));
-    words_extend(arena, &step.items, resolution->notes);
-    if (resolution->lacks_requirements)
-        PUSH(arena, step.items, text_of(MSG_AND_REQUIREMENTS));
-    EACH (name, resolution->dropped)
-        PUSH(arena, step.items,
-             SAY(arena, strings_contain(added, *name) ? MSG_REPLACES : MSG_REMOVES, *name));
-    step.text = resolution->change.folder
-                    ? SAY(arena, MSG_STEP_INSTALL_APART, resolution->change.folder)
-                    : text_of(MSG_STEP_INSTALL);
-    return step;
-}
-
-static void advise_manifest(Repair *repair, const Need *need, Strings specs, Message message) {
-    Arena *arena = repair->draft.arena;
-    const char *tool = repair->draft.python->manifest;
-    Finding *finding =
-        finding_note(arena, &repair->result.advice, CODE_MANIFEST_EDIT, SAY(arena, message, tool));
-    PackageChange change = need->change;
-    change.specs = specs;
-    finding_fix(arena, finding, text_of(MSG_FIX_MANIFEST), NULL);
-    finding_fix_in_project(&repair->draft.disk, finding, repair->draft.python, change);
-}
-
-typedef LIST(Resolution) Resolutions;
-
-static void object(Repair *repair, const Resolution *resolution) {
-    if (resolution->failure == FAILURE_UNREACHABLE)
-        repair->result.error = resolution->error;
-    // That there is no further release to try says less than what was wrong with the last.
-    if (repair->attempt.agreed && repair->attempt.refused.count &&
-        change_is_search(&resolution->change))
-        return;
-    repair->attempt.objection = resolution->error;
-    repair->attempt.unresolved = true;
-}
-
-static bool resolve_needs(Repair *repair, const Python *python, Needs needs,
-                          Resolutions *resolutions, PlanSteps *steps) {
-    Draft *draft = &repair->draft;
-    Attempt *attempt = &repair->attempt;
-    Arena *arena = draft->arena;
-    PlanSteps alternatives = {0};
-    bool may_hook = false;
-    EACH (need, needs) {
-        if (!need_avoid_refused(arena, need, &attempt->refused) ||
-            !map_add(arena, &attempt->tried, strings_join(arena, need->change.specs, " ")))
-            continue;
-        EACH (part, need->parts)
-            strings_add(arena, &attempt->has_choice, need->alternative ? *part : NULL);
-        if (need_belongs_in_manifest(draft, need)) {
-            advise_manifest(repair, need, need->change.specs, MSG_MANIFEST_NEEDED);
-            continue;
-        }
-        draft_progress(draft,
-                       SAY(arena, MSG_RESOLVING, strings_join(arena, need->change.specs, " ")));
-        Resolution resolution = need_resolve(draft, python, need->change);
-        if (resolution.error)
-            object(repair, &resolution);
-        if (repair->result.error)
-            return false;
-        if (resolution.error || (!resolution.added.count && !resolution.dropped.count))
-            continue;
-        EACH (part, need->parts)
-            strings_add(arena, &attempt->touched, *part);
-        if (need->is_build)
-            PUSH(arena, attempt->moves, *need);
-        PUSH(arena, *resolutions, resolution);
-        PUSH(arena, *steps, describe(draft, &resolution, "install", need->reason));
-        if (need->change.caution)
-            PUSH(arena, *steps, (PlanStep){"caution", need->change.caution});
-        if (python->manifest && need->change.folder && !need->change.zlib)
-            advise_manifest(repair, need, resolution_specs(arena, &resolution),
-                            MSG_MANIFEST_ADVISED);
-        may_hook |= need->change.off_path.count || need->change.zlib || need->change.remove.count ||
-                    (!need->trace && !need->change.alone);
-        Resolution other =
-            need->alternative ? need_resolve(draft, python, *need->alternative) : (Resolution){""};
-        if (!other.error) {
-            PlanStep step = describe(draft, &other, "alternative", NULL);
-            step.text = text_of(need->is_build ? MSG_STEP_OR_KEEP : MSG_STEP_OR_UPGRADE);
-            PUSH(arena, alternatives, step);
-        }
-    }
-    if (may_hook)
-        PUSH(arena, *steps, (PlanStep){"preload", text_of(MSG_STEP_HOOK_LATER)});
-    EACH (step, alternatives)
-        PUSH(arena, *steps, *step);
-    return resolutions->count > 0;
-}
-
-// Asks again where the requirements turn out to replace a package that the plan did not name.
-static bool complete(Repair *repair, const Python *python, Resolution *resolution) {
-    Draft *draft = &repair->draft;
-    Resolution whole = need_complete(draft, python, *resolution);
-    if (whole.error) {
-        object(repair, &whole);
+    if (stage_afresh(search, parts, search->upgraded))
+        return true;
+    Attempt first = repair->attempt;
+    const char *newest = parts.count ? parts.items[parts.count - 1] : NULL;
+    if (repair_has_stopped(repair) || first.unresolved ||
+        !strings_contain(first.has_choice, newest) ||
+        repair->draft.request->preference != PREFER_EITHER)
+        return false;
+    if (first.objection)
+        draft_progress(&repair->draft, SAY(arena, MSG_TRYING_OTHER_WAY, first.objection));
+    Strings upgraded = joined(arena, search->upgraded, strings_of(arena, newest), NULL);
+    if (!stage_afresh(search, parts, upgraded)) {
+        repair->attempt.objection =
+            repair->attempt.objection ? repair->attempt.objection : first.objection;
         return false;
     }
-    bool surprises = false;
-    EACH (name, whole.dropped)
-        surprises |= !strings_contain(resolution->dropped, *name);
-    *resolution = whole;
-    PlanSteps steps = {0};
-    PUSH(draft->arena, steps, describe(draft, &whole, "install", text_of(MSG_REQUIREMENTS_REASON)));
-    return !surprises || repair_ask(repair, steps);
+    search->upgraded = upgraded;
+    return true;
 }
 
-static bool stage(Repair *repair, Resolutions resolutions) {
-    Draft *draft = &repair->draft;
-    repair->result.error = draft_take_lock(draft);
-    EACH (resolution, resolutions) {
-        const Python *python = repair->result.error ? NULL : draft_check(draft).target.python;
-        if (!python || (resolution->lacks_requirements && !complete(repair, python, resolution)))
+static void keep_reasons(Search *search) {
+    Repair *repair = &search->repair;
+    Arena *arena = repair->draft.arena;
+    const char *objection = repair->attempt.objection;
+    Findings reasons = repair->result.advice;
+    if (objection && repair->attempt.agreed && repair->result.outcome == FIX_IMPOSSIBLE)
+        reasons = (Findings){0}; // they were about packages that are not installed after all
+    if (objection)
+        finding_add(arena, &reasons, CODE_REPAIR_IMPOSSIBLE, FIRST_USE_FAILS, objection);
+    EACH (reason, reasons) {
+        bool known = false;
+        EACH (other, search->reasons)
+            known |=
+                str_equal((*other)->message, (*reason)->message) && !(*reason)->fix.lines.count;
+        if (!known)
+            PUSH(arena, search->reasons, *reason);
+    }
+    repair->attempt.objection = NULL;
+    repair->result.advice = (Findings){0};
+}
+
+// Stages as many of the parts as work together. Returns whether there are any.
+static bool stage_what_works(Search *search, Strings parts) {
+    Repair *repair = &search->repair;
+    Arena *arena = repair->draft.arena;
+    if (parts.count < 2 || repair->draft.supplies_library)
+        return stage_either_way(search, parts);
+    bool staged = stage_afresh(search, parts, search->upgraded);
+    if (staged || repair_has_stopped(repair) || !repair->attempt.touched.count)
+        return staged;
+    if (repair->attempt.objection)
+        draft_progress(&repair->draft, SAY(arena, MSG_TRYING_PARTS, repair->attempt.objection));
+    Strings working = {0};
+    EACH (part, parts) {
+        Strings more = joined(arena, working, strings_of(arena, *part), NULL);
+        staged = stage_either_way(search, more);
+        if (repair_has_stopped(repair))
             return false;
-        draft_progress(
-            draft, SAY(draft->arena, MSG_STAGING,
-                       text_short_list(draft->arena, resolution_specs(draft->arena, resolution))));
-        // Ctrl-C ends the manager, and then the gigabytes that it has staged are cleared.
-        interrupt_hold();
-        const char *error = manager_stage(draft, python, resolution);
-        repair->result.error = interrupt_pending() ? text_of(MSG_INTERRUPTED) : error;
-        interrupt_release();
+        if (staged)
+            working = more;
+        else
+            keep_reasons(search);
     }
-    return !repair->result.error;
+    return staged || (working.count && stage_afresh(search, working, search->upgraded));
 }
 
-bool repair_has_stopped(const Repair *repair) {
-    return repair->result.error || repair->result.outcome == FIX_NOT_AGREED;
+static void repair_parts(Search *search, Strings parts) {
+    Repair *repair = &search->repair;
+    if (repair->draft.request->preference == PREFER_UPGRADE)
+        search->upgraded = parts;
+    while (stage_what_works(search, parts)) {
+        attempt_apply(repair, (PlanSteps){0});
+        // The others need not suffer for a part that has failed its proof.
+        const char *culprit = repair->attempt.culprit;
+        if (!strings_contain(repair->draft.parts, culprit) || repair->draft.parts.count < 2 ||
+            repair->draft.supplies_library)
+            return;
+        keep_reasons(search);
+        parts = joined(repair->draft.arena, repair->draft.parts, (Strings){0}, culprit);
+    }
 }
 
-static Needs next_needs(Repair *repair, const TargetResult *target, bool is_first) {
+static FixResult conclude(Search *search, Findings notes) {
+    Draft *draft = &search->repair.draft;
+    keep_reasons(search);
+    FixResult result = search->repair.result;
+    result.advice = search->reasons;
+    result.check = result.outcome == FIX_APPLIED ? check_run(draft->arena, &draft->request->check)
+                                                 : draft->before;
+    if (!result.error && result.outcome == FIX_IMPOSSIBLE && !result.advice.count &&
+        !check_found_error(&result.check))
+        result.outcome = FIX_NOT_NEEDED;
+    EACH (note, notes)
+        PUSH(draft->arena, result.advice, *note);
+    return result;
+}
+
+static bool start(Repair *repair, Arena *arena, const FixRequest *request) {
+    repair->result.outcome = FIX_IMPOSSIBLE;
+    repair->result.error = draft_start(&repair->draft, arena, request);
+    if (!repair->result.error && !repair->draft.python && request->install)
+        repair->result.error = text_of(MSG_INSTALL_NEEDS_PYTHON);
+    const Target *target =
+        repair->result.error ? NULL : &repair->draft.before.targets.items[0].target;
+    if (target && target->app && check_found_error(&repair->draft.before))
+        repair->attempt.objection =
+            SAY(arena, MSG_APP_NOT_REPAIRED, target->path, text_of(target->app->described));
+    return !repair->result.error && repair->draft.python;
+}
+
+// An interrupted run may have left the files half changed, and then they tell nothing yet.
+static bool recover(Repair *repair) {
     Draft *draft = &repair->draft;
-    Attempt *attempt = &repair->attempt;
-    Needs needs = {0};
-    if (is_first && draft->request->install)
-        repair->result.error = needs_of_install(draft, target, &needs);
-    if (!needs.count)
-        needs = needs_of_next_releases(draft, target, attempt->moves);
-    if (!needs.count && !draft->supplies_library)
-        needs = needs_of(draft, target, attempt->upgraded);
-    if (!needs.count && attempt->agreed)
-        needs = needs_of_requirements(draft, target);
-    return needs;
+    if (!workspace_needs_recovery(draft->arena, draft->top))
+        return true;
+    repair->result.error = draft_other_run(draft);
+    if (repair->result.error)
+        return false;
+    PlanSteps steps = {0};
+    PUSH(draft->arena, steps, (PlanStep){"recover", text_of(MSG_STEP_RECOVER)});
+    if (!repair_ask(repair, steps))
+        return false;
+    repair->result.error = draft_open_workspace(draft);
+    if (repair->result.error)
+        return false;
+    Workspace *workspace = draft->workspace;
+    bool started = start(repair, draft->arena, draft->request);
+    draft->workspace = workspace;
+    return started && !(repair->result.error = draft_reset(draft));
 }
 
-// Stages packages until none are called for. Returns how the target would then check.
-static TargetResult stage_packages(Repair *repair) {
-    Draft *draft = &repair->draft;
-    Attempt *attempt = &repair->attempt;
-    for (int round = 0;; round++) {
-        TargetResult target = preload_plan(draft, &attempt->links);
-        Needs needs = target.target.error ? (Needs){0} : next_needs(repair, &target, round == 0);
-        Resolutions resolutions = {0};
-        PlanSteps steps = attempt->agreed ? (PlanSteps){0} : preload_steps(draft, attempt->links);
-        if (needs.count && !repair->result.error)
-            repair->result.error = draft_refusal(draft);
-        if (repair->result.error || round == MOST_ROUNDS ||
-            !resolve_needs(repair, target.target.python, needs, &resolutions, &steps) ||
-            !ask(repair, steps))
-            return target;
-        attempt->links_shown = attempt->agreed ? attempt->links_shown : attempt->links.count;
-        attempt->agreed = true;
-        if (!stage(repair, resolutions))
-            return repair_has_stopped(repair) ? target : preload_plan(draft, &attempt->links);
+FixResult fix_run(Arena *arena, const FixRequest *request) {
+    Search search = {0};
+    Repair *repair = &search.repair;
+    Findings notes = {0};
+    if (start(repair, arena, request) && recover(repair)) {
+        PlanSteps steps = repair->result.steps; // of the recovery
+        repair_parts(&search, parts_choose(&repair->draft, &notes));
+        EACH (step, repair->result.steps)
+            PUSH(arena, steps, *step);
+        repair->result.steps = steps;
     }
+    if (repair->draft.workspace)
+        workspace_close(repair->draft.workspace);
+    return conclude(&search, notes);
 }
 
-static const char *title_of(const Repair *repair) {
-    const FixRequest *request = repair->draft.request;
-    Strings parts = {0};
-    EACH (step, repair->result.steps) {
-        if (!step_is_remark(step) && !str_equal(step->kind, "prove"))
-            strings_add(repair->draft.arena, &parts, step->kind);
+FixResult fix_finish_staged(Arena *arena, const FixRequest *request, Workspace *workspace,
+                            PlanSteps steps) {
+    Search search = {.repair.presupplied = true};
+    Draft *draft = &search.repair.draft;
+    Findings notes = {0};
+    if (start(&search.repair, arena, request)) {
+        draft->workspace = workspace;
+        draft->supplies_library = true;
+        PUSH(arena, draft->overlay.layers, workspace_stage(workspace));
+        if (stage_afresh(&search, parts_choose(draft, &notes), (Strings){0}))
+            attempt_apply(&search.repair, steps);
     }
-    if (request->install)
-        return str_format(repair->draft.arena, "install %s", request->install);
-    return str_format(repair->draft.arena, "%s (%s)", repair->presupplied ? "install" : "fix",
-                      strings_join(repair->draft.arena, parts, ", "));
-}
-
-// The first part that something is done for in vain, or NULL.
-static const char *uncured_part(const Repair *repair, const TargetResult *staged) {
-    const Draft *draft = &repair->draft;
-    EACH (part, repair->attempt.touched) {
-        const ComponentResult *now = result_named(staged, *part);
-        bool is_other_release = draft->request->install && now && !result_fault(now);
-        if (strings_contain(draft->parts, *part) && !is_other_release &&
-            !effects_cure(&draft->original, staged, *part))
-            return *part;
-    }
-    return NULL;
-}
-
-static bool is_worth_applying(Repair *repair, const TargetResult *staged) {
-    const Draft *draft = &repair->draft;
-    Attempt *attempt = &repair->attempt;
-    const char *uncured = uncured_part(repair, staged);
-    bool gains = (attempt->touched.count && !uncured) ||
-                 (draft->supplies_library && (attempt->agreed || repair->presupplied)) ||
-                 (attempt->links.count && !attempt->agreed);
-    const char *harm = effects_harm(draft->arena, &draft->original, staged);
-    const Finding *fault = uncured ? result_fault(result_named(staged, uncured)) : NULL;
-    if (harm && !attempt->unresolved)
-        attempt->objection = harm;
-    else if (!gains && !attempt->objection && attempt->agreed)
-        attempt->objection =
-            fault ? SAY(draft->arena, MSG_STILL_BROKEN, fault->message) : text_of(MSG_NO_GAIN);
-    return gains && !harm;
-}
-
-bool attempt_stage(Repair *repair) {
-    const Draft *draft = &repair->draft;
-    TargetResult staged = stage_packages(repair);
-    EACH (result, staged.components) {
-        const Component *component = result->trace->component;
-        EACH (hook, draft->hooks) {
-            if (str_equal(hook->module, component->module))
-                strings_add(draft->arena, &repair->attempt.touched, component->name);
-        }
-    }
-    return !repair_has_stopped(repair) && is_worth_applying(repair, &staged);
-}
-
-static void apply_and_prove(Repair *repair, const TargetResult *staged) {
-    Draft *draft = &repair->draft;
-    FixResult *result = &repair->result;
-    Strings cured = {0};
-    EACH (part, repair->attempt.touched) {
-        if (effects_cure(&draft->original, staged, *part))
-            PUSH(draft->arena, cured, *part);
-    }
-    Proof proof = proof_begin(draft, staged, cured);
-    result->error = proof.failure;
-    if (result->error)
-        return;
-    draft_progress(draft, text_of(MSG_APPLYING));
-    Change change = draft->change;
-    change.title = title_of(repair);
-    change.no_backup = draft->request->no_backup;
-    change.prove = proof_finish;
-    change.context = &proof;
-    const char *error = workspace_apply(draft->workspace, change);
-    if (proof.culprit && error == proof.failure) { // and nothing has gone wrong in the rollback
-        repair->attempt.objection = error;
-        repair->attempt.culprit = proof.culprit;
-        return;
-    }
-    result->error = error;
-    result->outcome = error ? result->outcome : FIX_APPLIED;
-    result->proof = proof.results;
-    EACH (finding, proof.findings)
-        PUSH(draft->arena, result->advice, *finding);
-}
-
-void attempt_apply(Repair *repair, PlanSteps first_steps) {
-    Draft *draft = &repair->draft;
-    const Attempt *attempt = &repair->attempt;
-    FixResult *result = &repair->result;
-    PlanSteps steps = first_steps, local = preload_steps(draft, attempt->links);
-    EACH (step, local)
-        PUSH(draft->arena, steps, *step);
-    result->error = draft_refusal(draft);
-    // Consent to packages does not cover a link that has come to light since.
-    bool covered = attempt->agreed && attempt->links.count == attempt->links_shown;
-    if (result->error || (!covered && !ask(repair, steps)))
-        return;
-    result->error = draft_take_lock(draft);
-    result->error = result->error ? result->error : preload_stage_hooks(draft);
-    if (result->error)
-        return;
-    // Once more under the lock, and from the very files that will move in.
-    TargetResult staged = draft_check(draft);
-    if (is_worth_applying(repair, &staged))
-        apply_and_prove(repair, &staged);
+    return conclude(&search, notes);
 }
