@@ -7,6 +7,12 @@ typedef struct {
     bool judged;
 } Entry;
 
+void bases_adopt(Judging *judging, const Trace *trace) {
+    Arena *arena = judging->trial->survey->arena;
+    map_put(arena, &judging->entries, trace->component->name,
+            arena_copy(arena, &(Entry){{trace}}, sizeof(Entry)));
+}
+
 void bases_replay(Judging *judging, const Component *component) {
     const Trial *trial = judging->trial;
     Arena *arena = trial->survey->arena;
@@ -18,8 +24,7 @@ void bases_replay(Judging *judging, const Component *component) {
             continue;
         const Trace *trace = trial_replay(
             trial, trial_program_for(trial, judging->request, next, judging->request->provider));
-        map_put(arena, &judging->entries, next->name,
-                arena_copy(arena, &(Entry){{trace}}, sizeof(Entry)));
+        bases_adopt(judging, trace);
         EACH (wanted, trace->declared) {
             if (!wanted->optional)
                 map_put(arena, &judging->required, wanted->name, (void *)next->name);

@@ -14,6 +14,8 @@ typedef struct {
 
 // Replays the component and its bases, which needs none of the trial's facts.
 void bases_replay(Judging *judging, const Component *component);
+// Takes a trace from another replay instead.
+void bases_adopt(Judging *judging, const Trace *trace);
 // For a component that has been replayed.
 const ComponentResult *bases_judge(Judging *judging, const Component *component);
 

@@ -4,6 +4,7 @@
 #include "check/bases.h"
 #include "check/damage.h"
 #include "check/order.h"
+#include "check/script/script.h"
 #include "inventory/inventory.h"
 #include "program/installed.h"
 #include "recipes/recipes.h"
@@ -82,6 +83,10 @@ static const char *gist_of(Arena *arena, const Finding *finding) {
 static void merge_finding(Arena *arena, Findings *merged, Finding *finding, const char *framework) {
     EACH (entry, *merged) {
         Finding *known = *entry;
+        if (known == finding) {
+            strings_add(arena, &known->frameworks, framework);
+            return;
+        }
         if (known->code == finding->code && known->level == finding->level &&
             !strings_contain(known->frameworks, framework) &&
             str_equal(gist_of(arena, known), gist_of(arena, finding))) {
@@ -99,6 +104,9 @@ static Survey *survey_of(Session *session, const Target *target) {
     if (target->app)
         return session_survey_app(session, target->app, target->program);
     Survey *alone = session_survey(session, target->python, target->program);
+    alone->variables.capacity = alone->variables.count; // so that a kernel's make a copy
+    for (size_t i = 0; target->script && i < target->script->variables.count; i++)
+        PUSH(session->arena, alone->variables, target->script->variables.items[i]);
     const Binary *binary = target->python ? NULL : store_sound(&session->store, target->program);
     const Python *python =
         binary && !binary_is_program(binary) && !family_of(path_name(target->program))
@@ -137,6 +145,10 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
     result.installed = installed_components(survey);
     Trial trial = {survey, result.installed};
     const char *first = request->import_first;
+    if (target.script && (first || request->preload)) {
+        result.target.error = SAY(arena, MSG_PROGRAM_SAYS_IT, target.path);
+        return result;
+    }
     if (first && !component_named(arena, trial.components, first)) {
         result.target.error = SAY(arena, MSG_IMPORT_FIRST_ABSENT, first, target.path);
         return result;
@@ -146,12 +158,13 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
     result.setup =
         request->wants_setup ? setup_survey(survey, process, recipes_names(arena)) : NULL;
     Judging judging = {&trial, request};
-    Components wanted = components_asked_about(survey, request, result.installed);
+    Components wanted =
+        components_asked_about(survey, request, target.script ? (Components){0} : result.installed);
     EACH (component, wanted) {
         bases_replay(&judging, *component);
         store_release_pages(survey->store);
     }
-    survey->brief_inventory = result.brief_inventory = brief && !judging.faulty;
+    survey->brief_inventory = result.brief_inventory = brief && !judging.faulty && !target.script;
     result.inventory = inventory_survey(survey, process);
     host_complete(&session->source, host);
     Facts facts = {arena,
@@ -168,7 +181,9 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
     result.findings = diagnose_target(&facts);
     EACH (component, wanted)
         PUSH(arena, result.components, *bases_judge(&judging, *component));
-    if (!first)
+    if (target.script)
+        script_check(&trial, request, &result);
+    else if (!first)
         order_check(&trial, &result);
     EACH (one, result.components) {
         EACH (finding, one->findings)
@@ -178,9 +193,9 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
         EACH (finding, one->inherited)
             merge_finding(arena, &result.findings, *finding, one->trace->component->name);
     }
-    if (target.python && !request->framework)
+    if (target.python && !request->framework && !target.script)
         damage_report(survey, &result.findings);
-    if (!wanted.count)
+    if (!wanted.count && !target.script)
         report_absence(session, request, &result);
     EACH (finding, result.findings)
         (*finding)->target = target.path;
@@ -255,7 +270,9 @@ CheckResult check_run(Arena *arena, const CheckRequest *request) {
     Strings arguments =
         request->targets.count || found ? request->targets : strings_of(arena, session->program);
     EACH (argument, arguments) {
-        Target target = target_resolve(&session->store, session->variables, *argument);
+        Target target =
+            target_resolve_words(&session->store, session->variables,
+                                 (TargetWords){*argument, request->module, request->python});
         if (session->program)
             target.reason = CHOSEN_PROCESS;
         TargetResult one = check_target(session, request, result.host, target);
@@ -280,7 +297,10 @@ const char *check_error(const CheckResult *result) {
 
 const char *check_emptiness(Arena *arena, const CheckResult *result) {
     EACH (one, result->targets) {
-        if (!one->components.count)
+        // A program may rightly leave alone what its environment holds.
+        bool judged =
+            one->target.script && (one->installed.count || one->script.verdict != VERDICT_CPU_ONLY);
+        if (!one->components.count && !judged)
             return SAY(arena, MSG_NOTHING_TO_CHECK, one->target.path);
     }
     return result->targets.count ? NULL : text_of(MSG_NOTHING_FOUND_TO_CHECK);

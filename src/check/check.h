@@ -5,12 +5,15 @@
 #include "check/session.h"
 #include "diagnose/diagnose.h"
 #include "inventory/setup.h"
-#include "target/target.h"
+#include "program/program.h"
+#include "target/script.h"
 
 typedef struct {
     SessionOptions session;
-    Strings targets; // none for the default
-    bool all;        // every environment of this user that holds a framework
+    Strings targets;    // none for the default
+    const char *module; // in their place, what `python -m` runs; may be NULL
+    const char *python; // the environment of a Python program; may be NULL
+    bool all;           // every environment of this user that holds a framework
     Assumption assumption;
     const char *framework;    // only this one, and it must reach the GPU; may be NULL
     const char *provider;     // may be NULL
@@ -34,7 +37,18 @@ typedef struct {
     const char *minimum_driver; // may be NULL
     Findings findings;
     Findings inherited; // those of its bases that it suffers from
+    // In a Python program.
+    Strings prelude; // the imports and preloads that come before its use
+    bool unasked;    // no line is seen to ask it for the GPU
+    bool kept_on_cpu;
 } ComponentResult;
+
+typedef struct {
+    Verdict verdict;
+    Program steps;
+    size_t modules; // whose source was read
+    Process *process;
+} ScriptResult;
 
 typedef struct {
     Target target; // see its `error`
@@ -42,9 +56,10 @@ typedef struct {
     LIST(ComponentResult) components; // those that were asked about
     Libraries inventory;
     bool brief_inventory;
-    const Setup *setup; // NULL unless asked for
-    Facts facts;        // without a usage
-    Findings findings;  // of all its components, errors first
+    const Setup *setup;  // NULL unless asked for
+    Facts facts;         // without a usage
+    Findings findings;   // of all its components, errors first
+    ScriptResult script; // where the target is a Python program
 } TargetResult;
 
 typedef struct {

@@ -96,8 +96,7 @@ static bool loses_gpu(const Finding *finding) {
     return finding->effect.verdict != VERDICT_GPU;
 }
 
-// A fix removes the fault altogether and brings no new one.
-static bool is_avoided(const Finding *finding, Findings before, Findings after) {
+bool verdict_is_avoided(const Finding *finding, Findings before, Findings after) {
     EACH (other, after) {
         if (loses_gpu(*other) &&
             (findings_share_subject(*other, finding) || !finding_occurs_in(before, *other)))
@@ -116,7 +115,7 @@ static void try_statement(const Trial *trial, ComponentResult *result, const Che
     EACH (entry, result->findings) {
         Finding *finding = *entry;
         if (diagnose_depends_on_search(finding) && loses_gpu(finding) &&
-            is_avoided(finding, result->findings, after)) {
+            verdict_is_avoided(finding, result->findings, after)) {
             PUSH(trial->survey->arena, finding->unless, statement);
         }
     }
@@ -128,7 +127,7 @@ static void try_statements(const Trial *trial, ComponentResult *result,
     bool avoidable = false;
     EACH (finding, result->findings)
         avoidable |= diagnose_depends_on_search(*finding) && loses_gpu(*finding);
-    if (!avoidable || !trial->survey->python)
+    if (!avoidable || !trial->survey->python || trial->is_script)
         return;
     if (component->recipe->preload && !request->preload) {
         CheckRequest changed = *request;
@@ -170,8 +169,9 @@ static void note_other_provider(Arena *arena, ComponentResult *result,
 
 ComponentResult verdict_for(const Trial *trial, const CheckRequest *request, const Trace *trace) {
     Arena *arena = trial->survey->arena;
-    Strings providers = recipe_providers(arena, trace->component->recipe);
     const char *asked = trace->provider;
+    Strings providers = trial->is_script ? strings_of(arena, asked)
+                                         : recipe_providers(arena, trace->component->recipe);
     ComponentResult result = judge(trial, trace);
     try_statements(trial, &result, request);
     EACH (entry, result.findings) {

@@ -9,7 +9,8 @@
 typedef struct {
     Survey *survey;
     Components components;
-    Facts facts; // all but the trace
+    Facts facts;    // all but the trace
+    bool is_script; // the user's own program is judged, and no imagined one
 } Trial;
 
 // The target's process, before it imports anything.
@@ -23,6 +24,8 @@ Program trial_program_for(const Trial *trial, const CheckRequest *request,
 const Trace *trial_replay(const Trial *trial, Program program);
 // One replay, with its findings as they come.
 ComponentResult trial_run(const Trial *trial, Program program);
+// A fix removes the fault altogether and brings no new one.
+bool verdict_is_avoided(const Finding *finding, Findings before, Findings after);
 ComponentResult verdict_for(const Trial *trial, const CheckRequest *request, const Trace *trace);
 
 #endif

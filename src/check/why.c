@@ -2,6 +2,7 @@
 
 #include "base/fold.h"
 #include "base/path.h"
+#include "check/check.h"
 #include "check/why_app.h"
 #include "check/why_dlls.h"
 #include "diagnose/diagnose.h"
@@ -207,8 +208,61 @@ static WhyResult why_of_app(Session *session, const App *app, WhyResult result) 
     return result;
 }
 
+static void add_request(Arena *arena, Load *load, Map *seen, const Request *request) {
+    if (request && map_add(arena, seen, str_format(arena, "%p", (const void *)request)))
+        PUSH(arena, load->requests, (Request *)request);
+}
+
+// All that a Python program's components load, as one load.
+static WhyResult why_script(Session *session, const WhyRequest *request) {
+    Arena *arena = session->arena;
+    CheckResult check =
+        check_run(arena, &(CheckRequest){request->session, strings_of(arena, request->file),
+                                         request->module, request->python});
+    WhyResult result = {check_error(&check), .library = request->library, .loads = true};
+    if (result.error)
+        return result;
+    const TargetResult *one = check.targets.items;
+    Process *process = one->script.process;
+    Load load = {0};
+    Map seen = {0};
+    EACH (object, process->loaded) {
+        add_request(arena, &load, &seen, (*object)->request);
+        EACH (need, (*object)->needs)
+            add_request(arena, &load, &seen, *need);
+    }
+    EACH (component, one->components) {
+        EACH (fault, component->trace->faults)
+            add_request(arena, &load, &seen, fault->problem.request);
+    }
+    EACH (finding, one->findings) {
+        Code code = (*finding)->code;
+        if (!code_is_about_driver(code) && code != CODE_ARCH_UNSUPPORTED &&
+            code != CODE_GPU_NOT_ASKED)
+            PUSH(arena, result.findings, *finding);
+    }
+    result.file = one->target.path;
+    result.program = process->program;
+    result.windows = process->windows != NULL;
+    result.loads = !findings_have_error(result.findings);
+    describe_load(session_survey(session, one->target.python, one->target.program), process, &load,
+                  &result);
+    return result;
+}
+
+static bool names_script(Session *session, const WhyRequest *request) {
+    if (session->error || request->from)
+        return false;
+    return request->module || request->python || str_ends(request->file, ".py") ||
+           str_ends(request->file, ".ipynb") ||
+           target_resolve_words(&session->store, session->variables, (TargetWords){request->file})
+               .script;
+}
+
 WhyResult why_run(Arena *arena, const WhyRequest *request) {
     Session *session = session_open(arena, request->session);
+    if (names_script(session, request))
+        return why_script(session, request);
     Survey *survey = session_survey(session, NULL, NULL);
     WhyResult result = {session->error, .library = request->library};
     result.file = source_tidy_path(survey->source, locate(survey, request->file, false));

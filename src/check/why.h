@@ -23,9 +23,10 @@ typedef struct {
 typedef struct {
     SessionOptions session;
     const char *file;
-    const char *library; // the one to explain in full; may be NULL
-    const char *from;    // the program that opens `file`; may be NULL
-    const char *caller;  // the loaded object that calls dlopen; may be NULL
+    const char *module, *python; // as for a check; may be NULL
+    const char *library;         // the one to explain in full; may be NULL
+    const char *from;            // the program that opens `file`; may be NULL
+    const char *caller;          // the loaded object that calls dlopen; may be NULL
     LIST(EarlierLoad) earlier;
     bool lazy;
     WindowsCalls windows;

@@ -22,7 +22,7 @@ static int run(const Invocation *invocation) {
         print_check(&invocation->out, &result);
     // Without these, `fix` would plan for another machine or program than the one just checked.
     const char *repeated = options_repeated(invocation->arena, &invocation->arguments,
-                                            "env framework provider gpu driver");
+                                            "env python framework provider gpu driver");
     if (!invocation->json && !result.foreign)
         print_fix_hints(&invocation->out, &result, repeated);
     fflush(stdout);
@@ -37,5 +37,5 @@ static int run(const Invocation *invocation) {
                                         : EXIT_CLEAN;
 }
 
-const Command CHECK_COMMAND = {"check",
-                               CHECK_OPTIONS "verbose all pid= caller-pid=", MSG_HELP_CHECK, run};
+const Command CHECK_COMMAND = {
+    "check", CHECK_OPTIONS PROGRAM_OPTIONS "verbose all pid= caller-pid=", MSG_HELP_CHECK, run};

@@ -113,6 +113,12 @@ static const char *read_provider(const Invocation *invocation, CheckRequest *req
 
 const char *read_check_options(const Invocation *invocation, CheckRequest *request) {
     request->preload = option_given(&invocation->arguments, "preload");
+    const Arguments *arguments = &invocation->arguments;
+    request->python = option_value(arguments, "python");
+    request->module = option_value(arguments, "module");
+    if (request->module && (arguments->operands.count || option_given(arguments, "all") ||
+                            option_given(arguments, "pid")))
+        return text_of(MSG_MODULE_NOT_ALONE);
     const char *error = read_session_options(invocation, &request->session);
     error = error ? error : read_assumption(invocation, &request->assumption);
     error = error ? error : read_framework(invocation, "framework", &request->framework);

@@ -41,6 +41,7 @@ int command_fail(const Invocation *invocation, const char *error);
 // Each of these reads options into a request, and returns an error or NULL.
 #define SESSION_OPTIONS "root= env= "
 const char *read_session_options(const Invocation *invocation, SessionOptions *options);
+#define PROGRAM_OPTIONS "python= module= "
 #define CHECK_OPTIONS SESSION_OPTIONS "framework= provider= gpu= driver= import-first= preload "
 const char *read_check_options(const Invocation *invocation, CheckRequest *request);
 // --pid and --all, once the targets are set.

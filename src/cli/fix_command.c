@@ -97,4 +97,4 @@ static int run(const Invocation *invocation) {
     return error ? command_fail(invocation, error) : fix_command_run(invocation, &request);
 }
 
-const Command FIX_COMMAND = {"fix", FIX_OPTIONS "prefix=", MSG_HELP_FIX, run};
+const Command FIX_COMMAND = {"fix", FIX_OPTIONS PROGRAM_OPTIONS "prefix=", MSG_HELP_FIX, run};

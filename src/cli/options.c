@@ -5,7 +5,11 @@
 
 static const struct {
     const char *letter, *name;
-} SHORT_OPTIONS[] = {{"-h", "--help"}, {"-v", "--verbose"}, {"-V", "--version"}, {"-y", "--yes"}};
+} SHORT_OPTIONS[] = {{"-h", "--help"},
+                     {"-v", "--verbose"},
+                     {"-V", "--version"},
+                     {"-y", "--yes"},
+                     {"-m", "--module"}};
 
 static const char *long_form(const char *word) {
     for (size_t i = 0; i < COUNT_OF(SHORT_OPTIONS); i++) {

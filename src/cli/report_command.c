@@ -42,4 +42,5 @@ static int run(const Invocation *invocation) {
     return EXIT_TROUBLE;
 }
 
-const Command REPORT_COMMAND = {"report", CHECK_OPTIONS "pid= label=", MSG_HELP_REPORT, run};
+const Command REPORT_COMMAND = {"report",
+                                CHECK_OPTIONS PROGRAM_OPTIONS "pid= label=", MSG_HELP_REPORT, run};

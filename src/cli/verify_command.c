@@ -29,8 +29,9 @@ static const char *read_request(const Invocation *invocation, VerifyRequest *req
         return error;
     if (check->targets.count > 1)
         return text_of(MSG_VERIFY_ONE_TARGET);
-    if (request->prefix && (check->targets.count || check->framework || check->provider ||
-                            check->import_first || check->preload))
+    if (request->prefix &&
+        (check->targets.count || check->module || check->python || check->framework ||
+         check->provider || check->import_first || check->preload))
         return text_of(MSG_VERIFY_PREFIX_ALONE);
     return read_limit(invocation, request);
 }

@@ -33,7 +33,13 @@ static const char *read_windows_calls(const Invocation *invocation, WindowsCalls
 static const char *read_request(const Invocation *invocation, WhyRequest *request) {
     const Arguments *arguments = &invocation->arguments;
     Strings operands = arguments->operands;
-    if (operands.count < 1 || operands.count > 2 || !*operands.items[0])
+    request->python = option_value(arguments, "python");
+    request->module = option_value(arguments, "module");
+    if (request->module && operands.count <= 1) {
+        request->library = operands.count ? operands.items[0] : NULL;
+        return read_session_options(invocation, &request->session);
+    }
+    if (request->module || operands.count < 1 || operands.count > 2 || !*operands.items[0])
         return text_of(MSG_WHY_USAGE);
     request->file = operands.items[0];
     request->library = operands.count == 2 ? operands.items[1] : NULL;
@@ -65,7 +71,7 @@ static int run(const Invocation *invocation) {
 }
 
 const Command WHY_COMMAND = {"why",
-                             SESSION_OPTIONS
+                             SESSION_OPTIONS PROGRAM_OPTIONS
                              "from= after= after-global= caller= lazy verbose flags= "
                              "default-flags= add-dll-folder= set-dll-folder=",
                              MSG_HELP_WHY, run};

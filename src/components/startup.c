@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "components/discover.h"
+#include "python/modules.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -15,8 +16,8 @@ typedef struct {
     Map sites;    // for each of its top-level names, the folder that holds it
     Map stems;    // of its compiled files, also without "lib", each to the whole stem
     Map compiled; // its compiled files by their paths without the ending
-    Map listings; // of folders, as sets of names
-    Map seen;     // modules, each with the certainty that it was followed with
+    ModuleFinder finder;
+    Map seen; // modules, each with the certainty that it was followed with
     int modules, depth;
 } Walk;
 
@@ -56,18 +57,6 @@ static void note_habits(Startup *startup, const char *code) {
     startup->refuses_other_cuda |= strstr(code, "compiled with different CUDA") != NULL;
 }
 
-static bool folder_has(Walk *walk, const char *folder, const char *name) {
-    Arena *arena = walk->survey->arena;
-    Map *listing = map_get(&walk->listings, folder);
-    if (!listing) {
-        map_put(arena, &walk->listings, folder, listing = NEW(arena, Map));
-        Strings names = source_list_unsorted(walk->survey->source, folder, "");
-        EACH (entry, names)
-            map_add(arena, listing, *entry);
-    }
-    return map_get(listing, name);
-}
-
 static void follow_statement(Walk *walk, const char *package, ImportStatement statement);
 
 // NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST_IMPORT deep
@@ -77,11 +66,12 @@ static void follow_file(Walk *walk, const char *path, const char *package,
         return;
     Source scratch = *walk->survey->source;
     scratch.arena = arena_create();
-    const char *code = source_read_text(&scratch, path);
+    const char *code = lexer_read(&scratch, path, NULL);
     ImportStatements imports = {0};
     if (code) {
         note_habits(walk->startup, code);
-        imports = imports_scan(walk->survey->arena, code, (LiteralSink){take_literal, walk});
+        imports = imports_scan(walk->survey->arena, scratch.arena, code,
+                               (LiteralSink){take_literal, walk});
     }
     arena_destroy(scratch.arena);
     walk->depth++;
@@ -108,20 +98,20 @@ static bool follow_module(Walk *walk, const char *module, const char *stem,
                           ImportCertainty certainty) {
     Arena *arena = walk->survey->arena;
     const char *folder = path_parent(arena, stem), *name = path_name(stem);
-    bool is_folder = folder_has(walk, folder, name);
-    bool is_package = is_folder && folder_has(walk, stem, "__init__.py");
+    ModuleFile found = module_find(&walk->finder, strings_of(arena, folder), name);
+    bool is_folder = found.folders.count, is_package = is_folder && found.kind == MODULE_SOURCE;
+    // By its package's list, so that one which is gone or is for another Python counts too.
     CompiledFile *file = is_package ? NULL : map_get(&walk->compiled, stem);
-    bool is_file = !is_package && folder_has(walk, folder, str_format(arena, "%s.py", name));
+    bool is_file = !is_package && found.kind == MODULE_SOURCE;
     if ((!is_package && !file && !is_file) || !is_news(walk, module, certainty))
         return is_folder;
     if (is_package) {
-        follow_file(walk, path_join(arena, stem, "__init__.py"), module, certainty);
-    } else if (file && (!is_file || python_can_import(arena, walk->survey->python, file->path))) {
+        follow_file(walk, found.path, module, certainty);
+    } else if (file && !is_file) {
         PUSH(arena, walk->startup->imports, (StartupImport){module, file, certainty});
     } else {
         size_t parent = strlen(module) - strlen(name);
-        follow_file(walk, str_format(arena, "%s.py", stem),
-                    str_slice(arena, module, parent ? parent - 1 : 0), certainty);
+        follow_file(walk, found.path, str_slice(arena, module, parent ? parent - 1 : 0), certainty);
     }
     return is_folder;
 }
@@ -149,19 +139,6 @@ static const char *follow_import(Walk *walk, const char *module, ImportCertainty
     return folder;
 }
 
-// NULL for a relative import that leaves the top package.
-static const char *absolute_name(Arena *arena, const char *package, ImportStatement statement) {
-    if (!statement.level)
-        return statement.module;
-    Strings parts = str_words(arena, package, ".");
-    if ((size_t)statement.level > parts.count)
-        return NULL;
-    parts.count -= (size_t)statement.level - 1;
-    if (*statement.module)
-        PUSH(arena, parts, statement.module);
-    return strings_join(arena, parts, ".");
-}
-
 // NOLINTNEXTLINE(misc-no-recursion): through follow_file
 static void follow_statement(Walk *walk, const char *package, ImportStatement statement) {
     Arena *arena = walk->survey->arena;
@@ -171,7 +148,9 @@ static void follow_statement(Walk *walk, const char *package, ImportStatement st
             note_name(walk, *name);
     }
     const char *module =
-        statement.certainty < IMPORT_DEFERRED ? absolute_name(arena, package, statement) : NULL;
+        statement.certainty < IMPORT_DEFERRED
+            ? import_absolute_name(arena, package, statement.level, statement.module)
+            : NULL;
     const char *folder =
         str_empty(module) ? NULL : follow_import(walk, module, statement.certainty);
     for (size_t i = 0; folder && i < statement.names.count; i++) {
@@ -204,7 +183,8 @@ const Startup *component_startup(Survey *survey, const Component *component) {
     Startup *startup = map_get(&survey->startups, component->name);
     if (startup)
         return startup;
-    Walk walk = {survey, component, startup = NEW(arena, Startup)};
+    Walk walk = {survey, component, startup = NEW(arena, Startup),
+                 .finder = {survey->source, survey->python}};
     map_put(arena, &survey->startups, component->name, startup);
     if (!component->module || !component->folder)
         return startup;

@@ -2,6 +2,7 @@
 #ifndef ONGPU_FINDING_FINDING_H
 #define ONGPU_FINDING_FINDING_H
 
+#include "finding/chain.h"
 #include "finding/fix.h"
 #include "text/text.h"
 
@@ -50,6 +51,8 @@ typedef struct {
     const char *target;
     Strings frameworks;
     const char *provider;
+    const Chain *chain; // NULL unless the target is a Python program
+    Strings diff;       // to that program, which avoids the fault
 } Finding;
 
 typedef LIST(Finding *) Findings;

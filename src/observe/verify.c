@@ -173,7 +173,8 @@ static const char *choose_stacks(Run *run) {
         CheckResult check = check_run(arena, request);
         const char *error = check_error(&check);
         // A machine without Python still has a driver and libraries to prove.
-        if (error && (check.error || request->targets.count || request->framework))
+        if (error && (check.error || request->targets.count || request->module || request->python ||
+                      request->framework))
             return error;
         host = check.host;
         run->target = error ? NULL : check.targets.items;

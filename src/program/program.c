@@ -21,20 +21,25 @@ static void add_failed_import(Arena *arena, Trace *trace, const Trace *earlier) 
     }
 }
 
+Trace *program_step(Replay *replay, const Step *step) {
+    const Recipe *recipe = step->component->recipe;
+    Trace *trace = replay->trace = replay_component(replay, step->component);
+    trace->provider = step->provider ? step->provider : trace->provider;
+    if (trace->usable && step->kind == STEP_PRELOAD)
+        recipe->run_preload(replay);
+    else if (trace->usable && step->kind == STEP_USE)
+        (recipe->use ? recipe->use : default_use)(replay);
+    return trace;
+}
+
 Trace *program_replay(Survey *survey, Components components, Process *process, Program program) {
     Replay replay = {survey->arena, survey, process, .components = components};
     Trace *trace = NULL;
     EACH (step, program) {
         Trace *earlier = trace;
-        const Recipe *recipe = step->component->recipe;
-        replay.trace = trace = replay_component(&replay, step->component);
+        trace = program_step(&replay, step);
         if (earlier && earlier != trace)
             add_failed_import(survey->arena, trace, earlier);
-        trace->provider = step->provider ? step->provider : trace->provider;
-        if (trace->usable && step->kind == STEP_PRELOAD)
-            recipe->run_preload(&replay);
-        else if (trace->usable && step->kind == STEP_USE)
-            (recipe->use ? recipe->use : default_use)(&replay);
     }
     if (trace && survey->python)
         find_intruders(survey, trace);

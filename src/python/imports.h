@@ -2,7 +2,7 @@
 #ifndef ONGPU_PYTHON_IMPORTS_H
 #define ONGPU_PYTHON_IMPORTS_H
 
-#include "base/str.h"
+#include "python/statements.h"
 
 // From the surest to run, and to end the program where it fails, to the least.
 typedef enum {
@@ -17,18 +17,20 @@ typedef struct {
     const char *module; // dotted; "" in `from . import x`
     int level;          // the number of dots before it
     Strings names;      // of `from module import names`
+    Strings aliases;    // what each of those is bound to; for `import module`, the one after `as`
+    bool is_from, is_star;
     ImportCertainty certainty;
+    bool for_checkers; // under a condition that names TYPE_CHECKING
+    const char *start; // in the text
 } ImportStatement;
 
 typedef LIST(ImportStatement) ImportStatements;
 
-// Gets each string literal that is not triple-quoted, as it is written.
-typedef struct {
-    void (*take)(void *context, const char *text, size_t length);
-    void *context;
-} LiteralSink;
-
-// Reads what it can of a file that has a syntax error.
-ImportStatements imports_scan(Arena *arena, const char *code, LiteralSink literals);
+// Adds what one `import` or `from` statement imports. False where it is malformed.
+bool imports_of_statement(Arena *arena, const Statement *statement, ImportStatements *imports);
+// All of a file's, judged by the blocks around them alone. Its tree goes in `scratch`.
+ImportStatements imports_scan(Arena *arena, Arena *scratch, const char *code, LiteralSink literals);
+// The module that it names, from a file of `package`; NULL where it leaves the top package.
+const char *import_absolute_name(Arena *arena, const char *package, int level, const char *module);
 
 #endif

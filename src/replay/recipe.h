@@ -27,6 +27,21 @@ typedef struct {
     const char *command; // may be NULL
 } Advice;
 
+// How a program asks it for the GPU. With none of these, any call into it does. The names are
+// below its module, and spaces separate them; one that ends in a dot stands for all below it.
+typedef struct {
+    bool takes_device;              // only where an argument names a device
+    const char *calls;              // or one of these is called
+    const char *session;            // only through this class's `providers`
+    const char *to_gpu, *to_device; // methods of its objects
+    const char *probes;             // that test for a GPU
+    const char *starting_probe;     // the one of them that starts CUDA
+    const char *sign; // in the text of a library that imports it, and takes the GPU by itself
+    const char *compile, *compile_backend; // a function that has kernels compiled, by that default
+    const char *compiler;                  // the component that compiles them
+    const char *strict_add_ons;            // whose import raises where their compiled file is lost
+} Asking;
+
 enum { MOST_BUILDS = 6, MOST_ARM_BUILDS = 3 };
 
 struct Recipe {
@@ -57,6 +72,7 @@ struct Recipe {
         const char *variables; // NAME=VALUE words, where {scratch} is a folder for this run alone
         const char *cpu_work;  // a Python statement that shows more than the import does; or NULL
     } probe;
+    Asking asking;
     // The range of an add-on's releases that is built for this release, or NULL. May be NULL.
     const char *(*fitting_add_on)(Arena *arena, const char *add_on, Version release);
     // False where the package is installed and not meant for the GPU. NULL where it always is.

@@ -44,6 +44,8 @@ static json_t *to_json_framework(Arena *arena, const Target *target,
     put_text(arena, object, "verdict", verdict_name(result->verdict));
     put_text(arena, object, "package", trace->package ? trace->package->name : NULL);
     put_text(arena, object, "cuda", version_text(arena, trace->cuda));
+    if (target->script)
+        json_object_set_new(object, "asked", json_boolean(!result->unasked));
     put_text(arena, object, "minimum_driver", result->minimum_driver);
     EACH (provider, result->providers)
         json_array_append_new(providers, json_pack("{ss ss}", "name", provider->name, "verdict",
@@ -99,6 +101,38 @@ static json_t *to_json_setup(Arena *arena, const Setup *setup) {
     return object;
 }
 
+// Each compiled module where it is first imported, or where that first becomes certain.
+static json_t *to_json_compiled(Arena *arena, Program steps) {
+    json_t *array = json_array();
+    Map first = {0};
+    EACH (step, steps) {
+        const Step *known = step->kind == STEP_EXTENSION ? map_get(&first, step->name) : NULL;
+        if (step->kind == STEP_EXTENSION &&
+            (!known || (known->doubts & ~step->doubts & DOUBT_POSSIBLE)))
+            map_put(arena, &first, step->name, step);
+    }
+    EACH (step, steps) {
+        if (step->kind != STEP_EXTENSION || map_get(&first, step->name) != step)
+            continue;
+        json_t *entry = json_pack("{sb}", "certain", !(step->doubts & DOUBT_POSSIBLE));
+        put_text(arena, entry, "name", step->name);
+        put_text(arena, entry, "path", step->value);
+        put_text(arena, entry, "framework", step->component ? step->component->name : NULL);
+        json_array_append_new(array, entry);
+    }
+    return array;
+}
+
+static json_t *to_json_script(Arena *arena, const TargetResult *result) {
+    json_t *object = json_object();
+    put_text(arena, object, "kind", script_kind_name(result->target.script->kind));
+    put_text(arena, object, "environment", target_environment_path(&result->target));
+    put_text(arena, object, "verdict", verdict_name(result->script.verdict));
+    json_object_set_new(object, "modules_read", json_integer((json_int_t)result->script.modules));
+    json_object_set_new(object, "compiled_modules", to_json_compiled(arena, result->script.steps));
+    return object;
+}
+
 static json_t *to_json_target(Arena *arena, const TargetResult *result) {
     json_t *object = json_object(), *installations = json_array();
     put_text(arena, object, "path", result->target.path);
@@ -112,6 +146,8 @@ static json_t *to_json_target(Arena *arena, const TargetResult *result) {
         json_array_append_new(installations, entry);
     }
     json_object_set_new(object, "installations", installations);
+    if (result->target.script)
+        json_object_set_new(object, "program", to_json_script(arena, result));
     if (result->setup)
         json_object_set_new(object, "setup", to_json_setup(arena, result->setup));
     return object;

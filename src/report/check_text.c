@@ -47,9 +47,10 @@ static void print_host(const Printer *printer, const Host *host) {
 }
 
 void print_check_target(const Printer *printer, const Target *target) {
-    static const Message REASONS[] = {MSG_CHOSEN_BY_USER, MSG_CHOSEN_ACTIVE, MSG_CHOSEN_PROJECT,
-                                      MSG_CHOSEN_ON_PATH, MSG_CHOSEN_FOUND,  MSG_CHOSEN_PROCESS,
-                                      MSG_CHOSEN_CALLER};
+    static const Message REASONS[] = {MSG_CHOSEN_BY_USER, MSG_CHOSEN_ACTIVE,     MSG_CHOSEN_PROJECT,
+                                      MSG_CHOSEN_ON_PATH, MSG_CHOSEN_FOUND,      MSG_CHOSEN_PROCESS,
+                                      MSG_CHOSEN_CALLER,  MSG_CHOSEN_FIRST_LINE, MSG_CHOSEN_KERNEL,
+                                      MSG_CHOSEN_OWNER,   MSG_CHOSEN_ITS_PROJECT};
     Arena *arena = printer->arena;
     const Python *python = target->python;
     const char *what = python ? SAY(arena, MSG_PYTHON_OF_KIND, version_text(arena, python->version),
@@ -58,8 +59,12 @@ void print_check_target(const Printer *printer, const Target *target) {
     if (target->app)
         what = SAY(arena, MSG_APP_FOR_SYSTEM, text_of(target->app->described),
                    target->app->platform.windows ? "Windows" : "Linux");
-    print_field(printer, MSG_LABEL_TARGET,
-                SAY(arena, MSG_TARGET_LINE, target->path, what, text_of(REASONS[target->reason])));
+    print_field(
+        printer, MSG_LABEL_TARGET,
+        target->script
+            ? SAY(arena, MSG_PROGRAM_TARGET_LINE, target->path, target_environment_path(target),
+                  what, text_of(REASONS[target->reason]))
+            : SAY(arena, MSG_TARGET_LINE, target->path, what, text_of(REASONS[target->reason])));
 }
 
 static const char *describe_stack(Arena *arena, const Trace *trace) {
@@ -79,7 +84,9 @@ static const char *describe_stack(Arena *arena, const Trace *trace) {
                        : text_of(MSG_WILL_USE_GPU);
 }
 
-static void print_verdict(const Printer *printer, const ComponentResult *result) {
+// `remark` stands in for the usual words, unless it is NULL.
+static void print_verdict(const Printer *printer, Verdict verdict, const char *title,
+                          const char *remark) {
     static const struct {
         Style style;
         Message message;
@@ -88,17 +95,36 @@ static void print_verdict(const Printer *printer, const ComponentResult *result)
                  [VERDICT_CPU_ONLY] = {STYLE_WARN, MSG_HAS_NO_GPU_SUPPORT},
                  [VERDICT_CPU_FALLBACK] = {STYLE_BAD, MSG_WILL_FALL_BACK},
                  [VERDICT_FAILS] = {STYLE_BAD, MSG_WILL_FAIL}};
-    print_padded(printer, LOOKS[result->verdict].style, verdict_name(result->verdict),
-                 VERDICT_WIDTH);
-    print_text(printer, STYLE_BOLD, result->trace->title);
+    print_padded(printer, LOOKS[verdict].style, verdict_name(verdict), VERDICT_WIDTH);
+    print_text(printer, STYLE_BOLD, title);
     print_text(printer, STYLE_PLAIN, " ");
-    print_line(printer, STYLE_PLAIN,
-               result->verdict == VERDICT_GPU ? describe_stack(printer->arena, result->trace)
-                                              : text_of(LOOKS[result->verdict].message));
+    print_line(printer, STYLE_PLAIN, remark ? remark : text_of(LOOKS[verdict].message));
+}
+
+static const char *remark_on(Arena *arena, const ComponentResult *result) {
+    if (result->verdict == VERDICT_GPU)
+        return result->unasked ? text_of(MSG_CAN_USE_GPU) : describe_stack(arena, result->trace);
+    return result->verdict == VERDICT_CPU_ONLY && result->kept_on_cpu ? text_of(MSG_KEPT_ON_CPU)
+                                                                      : NULL;
+}
+
+// A program has a line of its own where none of its components tells what becomes of it.
+static void print_verdicts(const Printer *printer, const TargetResult *result) {
+    Verdict whole = result->script.verdict;
+    bool is_told = !result->target.script || whole == VERDICT_CPU_ONLY;
+    if (result->components.count || !is_told)
+        print_line(printer, STYLE_PLAIN, "");
+    EACH (one, result->components) {
+        print_verdict(printer, one->verdict, one->trace->title, remark_on(printer->arena, one));
+        is_told |= one->verdict == whole;
+    }
+    if (!is_told)
+        print_verdict(printer, whole, path_name(result->target.path), NULL);
 }
 
 static const char *wording_of(Arena *arena, const Finding *finding) {
     Strings lines = strings_of(arena, level_name(finding->level));
+    strings_add(arena, &lines, hop_place(arena, chain_place(finding->chain)));
     PUSH(arena, lines, finding->message);
     PUSH(arena, lines, strings_join(arena, finding->evidence, "\n"));
     PUSH(arena, lines, strings_join(arena, finding->unless, "\n"));
@@ -142,10 +168,7 @@ void print_check(const Printer *printer, const CheckResult *result) {
             print_host(printer, result->host);
         first = first ? first : one;
         print_check_target(printer, &one->target);
-        if (one->components.count)
-            print_line(printer, STYLE_PLAIN, "");
-        EACH (framework, one->components)
-            print_verdict(printer, framework);
+        print_verdicts(printer, one);
         print_new_findings(printer, one, &shown);
         if (printer->verbose)
             print_inventory(printer, one);
@@ -167,9 +190,8 @@ void print_fix_hints(const Printer *printer, const CheckResult *result, const ch
     EACH (one, result->targets) {
         EACH (finding, one->findings) {
             if (one->target.python && has_repair(*finding))
-                strings_add(
-                    arena, &targets,
-                    str_format(arena, "%s%s", quote_shell(arena, one->target.path), options));
+                strings_add(arena, &targets,
+                            str_format(arena, "%s%s", target_quoted(arena, &one->target), options));
         }
     }
     if (!targets.count)

@@ -29,7 +29,7 @@ static void print_proof(const Printer *printer, ProofResults proof) {
 
 void print_fix(const Printer *printer, const FixResult *result, bool undoable) {
     Arena *arena = printer->arena;
-    const char *target = result->check.targets.items[0].target.path;
+    const char *target = target_environment_path(&result->check.targets.items[0].target);
     if (result->outcome == FIX_NOT_AGREED) {
         print_line(printer, STYLE_DIM, SAY(arena, MSG_PLAN_WAS_FOR, target));
         print_findings(printer, result->advice);

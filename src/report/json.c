@@ -66,6 +66,27 @@ const char *via_name(Via via) {
     return NAMES[via];
 }
 
+static void put_place(Arena *arena, json_t *object, const Hop *hop) {
+    put_text(arena, object, "file", hop->file->path);
+    json_object_set_new(object, "line", json_integer(hop->line));
+    if (hop->cell)
+        json_object_set_new(object, "cell", json_integer(hop->cell));
+}
+
+static void put_chain(Arena *arena, json_t *object, const Chain *chain) {
+    json_t *array = json_array();
+    Hops hops = chain_hops(arena, chain);
+    EACH (hop, hops) {
+        json_t *entry = json_object();
+        put_place(arena, entry, *hop);
+        put_text(arena, entry, "action", hop_action_name((*hop)->action));
+        put_text(arena, entry, "name", (*hop)->name);
+        json_array_append_new(array, entry);
+    }
+    put_place(arena, object, chain_place(chain));
+    json_object_set_new(object, "chain", array);
+}
+
 static json_t *to_json_finding(Arena *arena, const Finding *finding) {
     json_t *object = json_object();
     put_text(arena, object, "code", code_name(finding->code));
@@ -87,6 +108,10 @@ static json_t *to_json_finding(Arena *arena, const Finding *finding) {
     json_object_set_new(object, "fix", to_json_strings(arena, fix));
     json_object_set_new(object, "commands", to_json_strings(arena, commands));
     json_object_set_new(object, "unless", to_json_strings(arena, finding->unless));
+    if (finding->chain)
+        put_chain(arena, object, finding->chain);
+    if (finding->diff.count)
+        json_object_set_new(object, "diff", to_json_strings(arena, finding->diff));
     return object;
 }
 

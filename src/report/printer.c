@@ -41,31 +41,59 @@ void print_page(const Printer *printer, Message message) {
     console_write(printer->arena, printer->stream, text_of(message));
 }
 
+static Fix fix_with_diff(Arena *arena, const Finding *finding) {
+    if (!finding->diff.count)
+        return finding->fix;
+    Fix fix = {0};
+    PUSH(arena, fix.lines, (FixLine){text_of(MSG_FIX_ADD_LINE)});
+    EACH (line, finding->diff)
+        PUSH(arena, fix.lines, (FixLine){str_replace(arena, *line, "\t", "    "), true});
+    if (finding->fix.lines.count)
+        PUSH(arena, fix.lines, (FixLine){text_of(MSG_FIX_OR_ELSE)});
+    EACH (line, finding->fix.lines)
+        PUSH(arena, fix.lines, *line);
+    return fix;
+}
+
 static void print_fix_lines(const Printer *printer, const Finding *finding) {
     const char *label = text_of(MSG_LABEL_FIX);
-    EACH (line, finding->fix.lines) {
+    Fix fix = fix_with_diff(printer->arena, finding);
+    EACH (line, fix.lines) {
         // A command stands alone on its line and has no prompt, so that it can be pasted whole.
         print_text(printer, STYLE_PLAIN, "  ");
-        print_padded(printer, STYLE_BOLD, line == finding->fix.lines.items ? label : "",
+        print_padded(printer, STYLE_BOLD, line == fix.lines.items ? label : "",
                      utf8_width(label) + (line->command ? 3 : 1));
         print_line(printer, line->command ? STYLE_COMMAND : STYLE_PLAIN, line->text);
+    }
+}
+
+static void print_chain(const Printer *printer, const Chain *chain) {
+    Hops hops = chain_hops(printer->arena, chain);
+    EACH (hop, hops) {
+        const char *text = hop_text(printer->arena, *hop);
+        if (text)
+            print_line(printer, STYLE_DIM, str_format(printer->arena, "  %s", text));
     }
 }
 
 static void print_finding(const Printer *printer, const Finding *finding) {
     static const Style STYLES[] = {STYLE_DIM, STYLE_WARN, STYLE_BAD};
     Arena *arena = printer->arena;
+    if (finding->chain)
+        print_text(printer, STYLE_BOLD,
+                   str_format(arena, "%s: ", hop_place(arena, chain_place(finding->chain))));
     print_text(printer, STYLES[finding->level],
                str_format(arena, "%s[%s]", level_name(finding->level), code_name(finding->code)));
     print_text(printer, STYLE_PLAIN, ": ");
     print_line(printer, finding->level == LEVEL_NOTE ? STYLE_PLAIN : STYLE_BOLD, finding->message);
+    print_chain(printer, finding->chain);
     EACH (line, finding->evidence)
         print_line(printer, STYLE_PLAIN, str_format(arena, "  - %s", *line));
     if (finding->frameworks.count > 1)
         print_line(printer, STYLE_PLAIN,
                    SAY(arena, MSG_AFFECTS, text_list(arena, finding->frameworks)));
-    EACH (statement, finding->unless)
-        print_line(printer, STYLE_PLAIN, SAY(arena, MSG_UNLESS, *statement));
+    for (size_t i = 0; !finding->diff.count && i < finding->unless.count; i++)
+        print_line(printer, STYLE_PLAIN, SAY(arena, MSG_UNLESS, finding->unless.items[i]));
     print_fix_lines(printer, finding);
 }
 

@@ -65,7 +65,7 @@ static const char *interpreter_in(const Source *source, const char *folder) {
     return NULL;
 }
 
-static const char *project_environment(const Source *source, Strings variables,
+const char *target_project_environment(const Source *source, Strings variables,
                                        const char *folder) {
     const char *of_uv = uv_project_environment(source, variables, folder);
     if (of_uv && interpreter_in(source, of_uv))
@@ -113,8 +113,9 @@ static Target from_interpreter(BinaryStore *store, Strings variables, Target tar
 static Target from_folder(BinaryStore *store, Strings variables, const char *folder,
                           TargetReason reason) {
     const Source *source = store->source;
-    const char *project =
-        interpreter_in(source, folder) ? NULL : project_environment(source, variables, folder);
+    const char *project = interpreter_in(source, folder)
+                              ? NULL
+                              : target_project_environment(source, variables, folder);
     Target target = {.path = project ? project : folder, .reason = reason};
     target.program = interpreter_in(source, target.path);
     if (!target.program && (target.program = windows_bundled_interpreter(source, folder)))
@@ -151,7 +152,7 @@ static Target from_named_folder(BinaryStore *store, Strings variables, const cha
     const Source *source = store->source;
     Target target = from_folder(store, variables, folder, CHOSEN_BY_USER);
     if (!target.error || interpreter_in(source, folder) ||
-        project_environment(source, variables, folder))
+        target_project_environment(source, variables, folder))
         return target;
     const App *app = app_find(store, variables, folder);
     Strings files = app && (app->entries.count || app->error) ? (Strings){0}
@@ -205,7 +206,7 @@ static Target by_default(BinaryStore *store, Strings variables) {
             return from_folder(store, variables, source_tidy_path(source, active[i]),
                                CHOSEN_ACTIVE);
     }
-    const char *project = project_environment(source, variables, source->cwd);
+    const char *project = target_project_environment(source, variables, source->cwd);
     if (project)
         return from_folder(store, variables, project, CHOSEN_PROJECT);
     const char *command = windows ? NULL : on_path(source, variables, "python3");
@@ -248,7 +249,7 @@ Strings target_find_environments(const Source *source, Strings variables) {
     Strings folders = {0}, found = {0};
     strings_add(arena, &folders, places_folder(source, variables, "VIRTUAL_ENV", windows));
     strings_add(arena, &folders, places_folder(source, variables, "CONDA_PREFIX", windows));
-    strings_add(arena, &folders, project_environment(source, variables, source->cwd));
+    strings_add(arena, &folders, target_project_environment(source, variables, source->cwd));
     add_matches(source, places_folder(source, variables, "WORKON_HOME", windows), "*", &folders);
     add_matches(source, places_folder(source, variables, "MAMBA_ROOT_PREFIX", windows), "envs/*",
                 &folders);
@@ -278,7 +279,8 @@ Strings target_find_environments(const Source *source, Strings variables) {
 }
 
 const char *target_reason_name(TargetReason reason) {
-    static const char *const NAMES[] = {"given", "active",  "project", "path",
-                                        "found", "process", "caller"};
+    static const char *const NAMES[] = {"given",  "active",  "project", "path",
+                                        "found",  "process", "caller",  "shebang",
+                                        "kernel", "owner",   "project"};
     return NAMES[reason];
 }

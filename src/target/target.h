@@ -14,7 +14,14 @@ typedef enum {
     CHOSEN_FOUND, // by --all
     CHOSEN_PROCESS,
     CHOSEN_CALLER, // the Python that started ongpu
+    // For a Python program.
+    CHOSEN_FIRST_LINE,
+    CHOSEN_KERNEL,
+    CHOSEN_OWNER,
+    CHOSEN_ITS_PROJECT,
 } TargetReason;
+
+typedef struct Script Script;
 
 typedef struct {
     const char *path;    // what reports call it
@@ -24,6 +31,7 @@ typedef struct {
     const char *error;    // set where the target cannot be used
     Strings more_files;   // in a folder without Python, those to judge after `program`
     const App *app;       // NULL unless it is a shipped app
+    const Script *script; // NULL unless it is a Python program, which `python` runs
 } Target;
 
 // Where a project keeps its environment, separated by spaces.
@@ -33,6 +41,8 @@ extern const char PROJECT_ENVIRONMENTS[];
 Target target_resolve(BinaryStore *store, Strings variables, const char *argument);
 // The environment that a file lies in, or NULL.
 const Python *target_environment_of(BinaryStore *store, Strings variables, const char *file);
+// The environment that a project keeps in its folder, or NULL.
+const char *target_project_environment(const Source *source, Strings variables, const char *folder);
 // The folders of the environments in this user's usual places, the likeliest first.
 Strings target_find_environments(const Source *source, Strings variables);
 // Why `path` is not an ELF file that ongpu can replay, or NULL.

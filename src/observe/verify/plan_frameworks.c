@@ -25,8 +25,9 @@ static void add_import(Arena *arena, Strings *words, const Component *framework,
 }
 
 static void set_command(const Setting *setting, Probe *probe, const TargetResult *target,
-                        const Component *framework) {
+                        const ComponentResult *result) {
     Arena *arena = setting->arena;
+    const Component *framework = result->trace->component;
     const CheckRequest *request = setting->request;
     Strings words = strings_of(arena, target->target.program);
     PUSH(arena, words, "-B");
@@ -37,14 +38,17 @@ static void set_command(const Setting *setting, Probe *probe, const TargetResult
     if (request->import_first)
         add_import(arena, &words, component_named(arena, target->installed, request->import_first),
                    request->preload);
+    EACH (statement, result->prelude)
+        PUSH(arena, words, *statement);
     add_import(arena, &words, framework, request->preload);
     probe_set_command(setting, probe, words, FRAMEWORK_SECONDS);
     add_variables(setting, &probe->process.variables);
 }
 
-static void plan_provider(const Setting *setting, const TargetResult *target, const Trace *trace,
-                          ProviderResult provider, Probe *probe) {
+static void plan_provider(const Setting *setting, const TargetResult *target,
+                          const ComponentResult *result, ProviderResult provider, Probe *probe) {
     Arena *arena = setting->arena;
+    const Trace *trace = result->trace;
     const Component *framework = trace->component;
     probe->provider = provider.name;
     probe->predicted = provider.verdict;
@@ -62,7 +66,7 @@ static void plan_provider(const Setting *setting, const TargetResult *target, co
     }
     const char *tasks = framework->recipe->probe.tasks;
     probe->tasks = str_words(arena, tasks ? tasks : USUAL_TASKS, " ");
-    set_command(setting, probe, target, framework);
+    set_command(setting, probe, target, result);
     // check's libraries and findings are those of the provider that was asked for.
     if (!str_equal(provider.name, trace->provider))
         return;
@@ -89,7 +93,7 @@ void plan_frameworks(const Setting *setting, const TargetResult *target, int gpu
             Probe *probe =
                 probe_add(setting, probes, KIND_FRAMEWORK, trace->component->name, trace->title);
             probe->gpu = gpu;
-            plan_provider(setting, target, trace,
+            plan_provider(setting, target, one,
                           asked ? (ProviderResult){provider->name, one->verdict} : *provider,
                           probe);
         }

@@ -238,6 +238,9 @@ const Recipe CTRANSLATE2 = {
     .variables = "CT2_",
     .related = "faster-whisper",
     .probe.tasks = "encoder",
+    .asking = {.takes_device = true,
+               .probes = "get_cuda_device_count",
+               .sign = "device: str = \"auto\""},
     .import = import,
     .use = use,
 };

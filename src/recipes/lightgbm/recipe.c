@@ -39,5 +39,6 @@ const Recipe LIGHTGBM = {
     .name = "lightgbm",
     .module = "lightgbm",
     .packages = "lightgbm",
+    .asking = {.takes_device = true},
     .import = import,
 };

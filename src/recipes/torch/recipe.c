@@ -225,6 +225,16 @@ const Recipe TORCH = {
     .related = "pytorch libtorch libmagma magma mkl",
     .probe.cpu_work = "torch.ones(2).numpy()", // a torch before 2.3 imports beside NumPy 2
     .fitting_add_on = fitting_add_on,
+    .asking = {.takes_device = true,
+               .calls = "cuda.set_device cuda.init cuda.synchronize cuda.get_device_name",
+               .to_gpu = "cuda",
+               .to_device = "to",
+               .probes = "cuda.is_available cuda.device_count accelerator.is_available",
+               .starting_probe = "cuda.is_available",
+               .compile = "compile",
+               .compile_backend = "inductor",
+               .compiler = "triton",
+               .strict_add_ons = "torchvision"},
     .import = import,
     .use = use,
 };

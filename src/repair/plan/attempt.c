@@ -257,7 +257,7 @@ static bool is_worth_applying(Repair *repair, const TargetResult *staged) {
     bool gains = (attempt->touched.count && !uncured) ||
                  (draft->supplies_library && (attempt->agreed || repair->presupplied)) ||
                  (attempt->links.count && !attempt->agreed);
-    const char *harm = effects_harm(draft->arena, &draft->original, staged);
+    const char *harm = draft_harm(draft, staged);
     const Finding *fault = uncured ? result_fault(result_named(staged, uncured)) : NULL;
     if (harm && !attempt->unresolved)
         attempt->objection = harm;

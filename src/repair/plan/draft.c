@@ -4,6 +4,9 @@
 #include "os/disk.h"
 #include "recipes/recipes.h"
 #include "repair/journal/history.h"
+#include "repair/plan/effects.h"
+
+static TargetResult check_environment(const Draft *draft);
 
 const char *draft_start(Draft *draft, Arena *arena, const FixRequest *request) {
     *draft = (Draft){arena, request, {arena, .cwd = system_cwd(arena)}};
@@ -19,6 +22,8 @@ const char *draft_start(Draft *draft, Arena *arena, const FixRequest *request) {
         request->check.framework ? draft_check(draft) : draft->before.targets.items[0];
     draft->supplies_library = request->install && !recipe_named(arena, request->install);
     survey_demands(draft->original.facts.survey); // while they are still those of before
+    draft->environment = draft->original.target.script ? check_environment(draft) : draft->original;
+    survey_demands(draft->environment.facts.survey);
     return NULL;
 }
 
@@ -105,9 +110,8 @@ Source draft_source(const Draft *draft) {
     return source;
 }
 
-TargetResult draft_check(const Draft *draft) {
+static TargetResult check_staged(const Draft *draft, CheckRequest request) {
     // Every framework counts here, also one that was not asked about: none may break.
-    CheckRequest request = draft->request->check;
     request.framework = NULL;
     request.known_host = draft->before.host;
     request.session.hooks = draft->hooks;
@@ -115,6 +119,22 @@ TargetResult draft_check(const Draft *draft) {
         request.session.overlay = &draft->overlay;
     CheckResult result = check_run(draft->arena, &request);
     return result.error ? (TargetResult){.target.error = result.error} : result.targets.items[0];
+}
+
+TargetResult draft_check(const Draft *draft) {
+    return check_staged(draft, draft->request->check);
+}
+
+static TargetResult check_environment(const Draft *draft) {
+    CheckRequest request = draft->request->check;
+    request.targets = strings_of(draft->arena, draft->python->interpreter);
+    request.module = request.python = NULL;
+    return check_staged(draft, request);
+}
+
+const char *draft_harm(const Draft *draft, const TargetResult *staged) {
+    TargetResult whole = staged->target.script ? check_environment(draft) : *staged;
+    return effects_harm(draft->arena, &draft->environment, &whole);
 }
 
 const char *draft_real_path(const Draft *draft, const char *path) {

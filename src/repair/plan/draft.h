@@ -12,6 +12,7 @@ typedef struct {
     const char *top;
     CheckResult before;    // as it was asked for
     TargetResult original; // with every component
+    TargetResult environment; // all of it, also where the target is one program
     Strings parts;         // the components that are to be repaired
     bool supplies_library; // the user has asked for one of NVIDIA's libraries
 
@@ -38,6 +39,8 @@ const char *draft_take_lock(Draft *draft);
 Source draft_source(const Draft *draft);
 // The target as it would be. Its `target.error` is set where that cannot be read.
 TargetResult draft_check(const Draft *draft);
+// What the change would break, or NULL. For a program, all of its environment counts.
+const char *draft_harm(const Draft *draft, const TargetResult *staged);
 
 // The real path of a file whose folder may not exist yet; its own last link is kept.
 const char *draft_real_path(const Draft *draft, const char *path);

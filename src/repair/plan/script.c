@@ -116,7 +116,7 @@ FixScript fix_script(Arena *arena, const FixRequest *request) {
     TargetResult target = preload_plan(draft, &links);
     Needs needs = {0};
     error = request->install ? needs_of_install(draft, &target, &needs) : NULL;
-    error = error ? error : effects_harm(arena, &draft->original, &target);
+    error = error ? error : draft_harm(draft, &target);
     if (!error && draft->python->externally_managed && !request->check.may_break_system)
         error = draft_refusal(draft);
     if (error)

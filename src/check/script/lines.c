@@ -1,0 +1,149 @@
+#include "check/script/hearing.h"
+
+#include "base/path.h"
+#include "recipes/recipes.h"
+
+enum { MOST_OF_A_KIND = 20 };
+
+typedef struct {
+    const Hearing *hearing;
+    Findings *findings;
+    Map said; // the step that each finding is about, by what it says
+    const Step *cuda_start;
+    int counts[STEP_UNFOLLOWED + 1];
+} Report;
+
+static Finding *add(Report *report, const Step *step, Code code, Effect effect,
+                    const char *message) {
+    Arena *arena = report->hearing->arena;
+    Finding *finding = finding_add(arena, report->findings, code, effect, message);
+    finding->chain = step->chain;
+    finding_subject(arena, finding, step->name);
+    return finding;
+}
+
+static const Recipe *recipe_of_module(const char *module) {
+    Recipes all = recipes_all();
+    for (size_t i = 0; i < all.count; i++) {
+        if (str_equal(all.items[i]->module, module))
+            return all.items[i];
+    }
+    return NULL;
+}
+
+// A module's name does not tell its distribution's, and a guess could install a stranger's code.
+static void report_missing(Report *report, const Step *step) {
+    const Hearing *hearing = report->hearing;
+    Arena *arena = hearing->arena;
+    Finding *finding = add(report, step, CODE_MODULE_MISSING, IMPORT_FAILS,
+                           step->value ? step->value : SAY(arena, MSG_MODULE_MISSING, step->name));
+    hearing_apply_doubts(hearing, finding, step, step->name);
+    if (step->doubts && !recipe_of_module(step->name))
+        finding->effect = HARMLESS;
+}
+
+static void report_setting(Report *report, const Step *step) {
+    Arena *arena = report->hearing->arena;
+    const Step *start = report->cuda_start;
+    if (str_equal(step->name, "LD_LIBRARY_PATH") || str_equal(step->name, "LD_PRELOAD")) {
+        finding_fix(arena,
+                    add(report, step, CODE_SETTING_IGNORED, HARMLESS,
+                        SAY(arena, MSG_SETTING_IGNORED, step->name)),
+                    text_of(MSG_FIX_SET_BEFORE_PYTHON), NULL);
+    } else if (start && str_equal(step->name, VISIBILITY_VARIABLE) &&
+               !(step->doubts & DOUBT_UNCALLED)) {
+        const char *place = hop_place(arena, chain_place(start->chain));
+        finding_fix(arena,
+                    add(report, step, CODE_SETTING_IGNORED, HARMLESS,
+                        SAY(arena, MSG_SETTING_TOO_LATE, step->name, place)),
+                    SAY(arena, MSG_FIX_MOVE_ABOVE, place), NULL);
+    }
+}
+
+static void report_compiler(Report *report, const Step *step) {
+    const Hearing *hearing = report->hearing;
+    Arena *arena = hearing->arena;
+    const char *compiler = step->component->recipe->asking.compiler;
+    const Role *role = role_of(&hearing->replay, step->component);
+    if (!role || !role->use || !role->trace->usable ||
+        component_named(arena, hearing->trial.components, compiler))
+        return;
+    Finding *finding = add(report, step, CODE_JIT_FILES_MISSING, FIRST_USE_FAILS,
+                           SAY(arena, MSG_COMPILE_NEEDS, step->name, compiler));
+    finding_subject(arena, finding, compiler);
+    if (step->doubts & DOUBT_POSSIBLE)
+        hearing_apply_doubts(hearing, finding, step, compiler);
+}
+
+static void report_step(Report *report, const Step *step) {
+    Arena *arena = report->hearing->arena;
+    if (step->kind == STEP_MISSING) {
+        report_missing(report, step);
+    } else if (step->kind == STEP_BAD_SYNTAX) {
+        Step uncaught = *step; // a handler for ImportError does not catch it
+        uncaught.doubts = step->doubts & DOUBT_POSSIBLE ? step->doubts : 0;
+        hearing_apply_doubts(report->hearing,
+                             add(report, step, CODE_SYNTAX_ERROR, IMPORT_FAILS, step->value),
+                             &uncaught, step->name);
+    } else if (step->kind == STEP_UNFOLLOWED) {
+        finding_evidence(arena,
+                         add(report, step, CODE_NOT_FOLLOWED,
+                             (Effect){STAGE_IMPORT, VERDICT_UNKNOWN}, step->value),
+                         text_of(MSG_NOT_FOLLOWED_EVIDENCE));
+    } else if (step->kind == STEP_SET) {
+        report_setting(report, step);
+    } else {
+        report_compiler(report, step);
+    }
+}
+
+// NULL for a step that there is nothing to say of.
+static const char *key_of(Arena *arena, const Step *step) {
+    if (step->kind == STEP_MISSING)
+        return step->doubts & DOUBT_OF_LIBRARY || (step->doubts && !step->by_user) ? NULL
+                                                                                   : step->name;
+    if (step->kind == STEP_COMPILE)
+        return step->name;
+    if (step->kind != STEP_SET && step->kind != STEP_BAD_SYNTAX && step->kind != STEP_UNFOLLOWED)
+        return NULL;
+    const char *place = hop_place(arena, chain_place(step->chain));
+    return str_format(arena, "%s %s", place ? place : "", step->name ? step->name : "");
+}
+
+static void report_loads(const Hearing *hearing, Findings *findings) {
+    EACH (load, hearing->replay.loads) {
+        Findings found =
+            load->trace->faults.count ? hearing_diagnose(hearing, load->trace) : (Findings){0};
+        EACH (finding, found) {
+            if (load->step->doubts && finding_occurs_in(*findings, *finding))
+                continue;
+            (*finding)->chain = load->step->chain;
+            hearing_apply_doubts(hearing, *finding, load->step, path_name(load->step->name));
+            PUSH(hearing->arena, *findings, *finding);
+        }
+    }
+}
+
+void lines_report(const Hearing *hearing, Findings *findings) {
+    Arena *arena = hearing->arena;
+    Report report = {hearing, findings};
+    EACH (step, hearing->followed.program) {
+        const char *key = key_of(arena, step);
+        const Step *known = key ? map_get(&report.said, key) : NULL;
+        if (key && (!known || step->doubts < known->doubts))
+            map_put(arena, &report.said, key, step);
+    }
+    EACH (step, hearing->followed.program) {
+        const char *key = key_of(arena, step);
+        size_t before = findings->count;
+        if (key && map_get(&report.said, key) == step &&
+            (report.counts[step->kind] < MOST_OF_A_KIND ||
+             (!step->doubts && !findings_have_error(*findings) && step->kind != STEP_UNFOLLOWED &&
+              step->kind != STEP_SET)))
+            report_step(&report, step);
+        report.counts[step->kind] += findings->count > before;
+        if (!report.cuda_start && step->starts_cuda && !(step->doubts & DOUBT_POSSIBLE))
+            report.cuda_start = step;
+    }
+    report_loads(hearing, findings);
+}

@@ -1,0 +1,278 @@
+#include "check/script/script.h"
+
+#include "check/bases.h"
+#include "check/script/hearing.h"
+
+typedef struct {
+    const Role *role;
+    ComponentResult result;
+} Part;
+
+typedef LIST(Part) Parts;
+
+static bool loses_gpu(const Finding *finding) {
+    return finding->effect.verdict > VERDICT_UNKNOWN;
+}
+
+// A provider is loaded by a session, and any other component's main file by its import.
+static bool is_of_import(const Role *role, const Finding *finding) {
+    return finding->effect.stage == STAGE_IMPORT ||
+           (finding->effect.stage == STAGE_LOAD && finding->effect.verdict == VERDICT_FAILS &&
+            !role->component->recipe->providers);
+}
+
+// Most add-ons only complain where their compiled file does not load.
+static bool raises_at_import(Arena *arena, const Role *role, const Finding *finding) {
+    bool raises = finding->effect.stage == STAGE_IMPORT || role->by_user || role->use;
+    EACH (base, role->trace->bases)
+        raises |= strings_contain(
+            str_words(arena, base->trace->component->recipe->asking.strict_add_ons, " "),
+            role->component->name);
+    return raises && loses_gpu(finding) && is_of_import(role, finding);
+}
+
+static Parts judge(Hearing *hearing, FollowOptions options) {
+    Trial *trial = &hearing->trial;
+    hearing->followed = follow_script(trial->survey, hearing->script, options);
+    hearing->replay = hearing_replay(hearing, hearing->followed.program, false);
+    trial->facts.variables = hearing->replay.variables;
+    trial->facts.visible =
+        host_visible_gpus(hearing->arena, trial->facts.host, trial->facts.variables);
+    Judging judging = {trial, hearing->request};
+    EACH (trace, hearing->replay.traces)
+        bases_adopt(&judging, *trace);
+    Parts parts = {0};
+    EACH (role, hearing->replay.roles) {
+        if ((*role)->trace)
+            PUSH(hearing->arena, parts, (Part){*role, *bases_judge(&judging, (*role)->component)});
+    }
+    return parts;
+}
+
+// A program takes another way where it catches a failed import, and a library's possible import may
+// supply what is missing.
+static FollowOptions second_reading(Arena *arena, Parts parts) {
+    FollowOptions options = {0};
+    EACH (part, parts) {
+        const Findings both[] = {part->result.findings, part->result.inherited};
+        for (size_t i = 0; i < COUNT_OF(both); i++) {
+            EACH (finding, both[i]) {
+                if (part->role->caught && raises_at_import(arena, part->role, *finding))
+                    map_add(arena, &options.broken, part->role->component->name);
+                options.thorough |=
+                    part->role->use && loses_gpu(*finding) && diagnose_depends_on_search(*finding);
+            }
+        }
+    }
+    return options;
+}
+
+static void weigh_import(const Hearing *hearing, const Role *role, Finding *finding) {
+    Arena *arena = hearing->arena;
+    bool raises = raises_at_import(arena, role, finding);
+    finding->chain = role->import->chain;
+    hearing_apply_doubts(hearing, finding, role->import, role->component->name);
+    if (!raises && finding_doubt(finding))
+        finding_evidence(arena, finding, SAY(arena, MSG_NOT_ASKED_FOR_GPU, role->component->name));
+}
+
+static void weigh_use(const Hearing *hearing, const Role *role, Finding *finding) {
+    Arena *arena = hearing->arena;
+    Effect *effect = &finding->effect;
+    finding->chain =
+        (role->use && effect->verdict != VERDICT_GPU ? role->use : role->import)->chain;
+    if (effect->verdict == VERDICT_CPU_ONLY && role->insists && !role->guarded) {
+        effect->verdict = role->component->recipe->providers ? VERDICT_CPU_FALLBACK : VERDICT_FAILS;
+        finding->level = LEVEL_ERROR;
+        finding_evidence(arena, finding, text_of(MSG_ASKS_BUILD_WITHOUT_GPU));
+    }
+    if (effect->verdict < VERDICT_CPU_FALLBACK)
+        return;
+    if (!role->use) {
+        finding_doubt(finding);
+        finding_evidence(arena, finding, SAY(arena, MSG_NOT_ASKED_FOR_GPU, role->component->name));
+    } else if (role->import->doubts & DOUBT_POSSIBLE) {
+        hearing_apply_doubts(hearing, finding, role->import, role->component->name);
+    } else if (role->guarded && !role->component->recipe->providers &&
+               effect->stage == STAGE_DRIVER && effect->verdict == VERDICT_FAILS) {
+        effect->verdict = VERDICT_CPU_FALLBACK;
+        finding_evidence(arena, finding, text_of(MSG_TESTS_FOR_GPU_FIRST));
+    }
+}
+
+static void blame_setting(const Hearing *hearing, Finding *finding) {
+    const Step *setting = hearing->replay.visibility;
+    if (!setting || !strings_contain(finding->subjects, VISIBILITY_VARIABLE))
+        return;
+    finding->chain = setting->chain;
+    finding->fix = (Fix){0};
+    finding_fix(hearing->arena, finding, text_of(MSG_FIX_CHANGE_SETTING), NULL);
+}
+
+static void report_sessions(const Hearing *hearing, Part *part) {
+    Arena *arena = hearing->arena;
+    const Role *role = part->role;
+    Findings *findings = &part->result.findings;
+    if (role->without_providers && role->trace->usable) {
+        Finding *finding =
+            finding_add(arena, findings, CODE_GPU_NOT_ASKED,
+                        role->use ? HARMLESS : (Effect){STAGE_LOAD, VERDICT_CPU_FALLBACK},
+                        SAY(arena, MSG_SESSION_WITHOUT_PROVIDERS, role->trace->title));
+        finding->chain = role->without_providers->chain;
+        finding_fix(arena, finding,
+                    SAY(arena, MSG_FIX_NAME_PROVIDERS, role->component->recipe->asking.sign), NULL);
+        if (role->import->doubts & DOUBT_POSSIBLE)
+            hearing_apply_doubts(hearing, finding, role->import, NULL);
+    } else if (role->on_cpu && !role->use && !role->without_providers) {
+        Findings kept = {0};
+        EACH (finding, *findings) {
+            if ((*finding)->code != CODE_CPU_ONLY_PACKAGE)
+                PUSH(arena, kept, *finding);
+        }
+        *findings = kept;
+        Finding *note = finding_note(arena, findings, CODE_GPU_NOT_ASKED,
+                                     SAY(arena, MSG_ASKS_FOR_CPU, role->trace->title));
+        note->effect = (Effect){STAGE_LOAD, VERDICT_CPU_ONLY};
+        note->chain = role->on_cpu->chain;
+        part->result.kept_on_cpu = true;
+    }
+}
+
+static void try_first_provider(const Hearing *hearing, Part *part) {
+    Arena *arena = hearing->arena;
+    const Step *use = part->role->use;
+    if (!use || !use->first_provider || use->component != part->role->component ||
+        findings_effect(part->result.findings).verdict != VERDICT_GPU)
+        return;
+    Program program = hearing->followed.program;
+    program.items = arena_copy(arena, program.items, program.count * sizeof(Step));
+    program.items[use - hearing->followed.program.items].provider = use->first_provider;
+    ScriptReplay replay = hearing_replay(hearing, program, true);
+    Findings found = hearing_diagnose(hearing, role_of(&replay, use->component)->trace);
+    PUSH(arena, part->result.providers,
+         (ProviderResult){use->first_provider, findings_effect(found).verdict});
+    EACH (entry, found) {
+        Finding *finding = *entry;
+        if (!finding_doubt(finding))
+            continue;
+        finding->effect = HARMLESS;
+        finding->provider = use->first_provider;
+        finding->chain = use->chain;
+        finding_evidence(arena, finding,
+                         SAY(arena, MSG_FIRST_PROVIDER_LOST, use->first_provider, use->provider));
+        PUSH(arena, part->result.findings, finding);
+    }
+}
+
+static void weigh(const Hearing *hearing, Part *part) {
+    const Role *role = part->role;
+    EACH (finding, part->result.findings) {
+        (is_of_import(role, *finding) ? weigh_import : weigh_use)(hearing, role, *finding);
+        blame_setting(hearing, *finding);
+    }
+    cures_try(hearing, role, part->result.findings);
+    try_first_provider(hearing, part);
+    report_sessions(hearing, part);
+}
+
+// A CPU build that only a library imports, such as the one behind a voice detector, is no news.
+static bool is_shown(const Hearing *hearing, const Part *part) {
+    const Role *role = part->role;
+    bool incidental = role->trace->cpu_only && !role->by_user && !role->use && !role->on_cpu &&
+                      !role->without_providers;
+    return role_is_users(role) && !incidental &&
+           check_wants(hearing->arena, hearing->request, role->component);
+}
+
+// Of the others, only a failed import matters.
+static void report_unshown(const Hearing *hearing, const Part *part, Findings *findings) {
+    EACH (entry, part->result.findings) {
+        Finding *finding = *entry;
+        if (finding->effect.stage > STAGE_LOAD || finding->effect.verdict == VERDICT_GPU ||
+            finding->effect.verdict == VERDICT_CPU_ONLY ||
+            finding->chain != part->role->import->chain ||
+            part->role->import->doubts & DOUBT_POSSIBLE)
+            continue;
+        if (!loses_gpu(finding)) {
+            finding->effect = HARMLESS;
+            finding->level = LEVEL_WARNING;
+        }
+        strings_add(hearing->arena, &finding->frameworks, part->role->component->name);
+        PUSH(hearing->arena, *findings, finding);
+    }
+}
+
+static void conclude(const Hearing *hearing, Part *part, bool unfollowed) {
+    ComponentResult *result = &part->result;
+    Effect inherited = findings_effect(result->inherited);
+    // Its base may be imported for certain where it is not itself.
+    if ((result->trace->is_plug_in || part->role->import->doubts & DOUBT_POSSIBLE) &&
+        inherited.verdict != VERDICT_GPU)
+        inherited.verdict = VERDICT_UNKNOWN;
+    result->verdict = effect_first(findings_effect(result->findings), inherited).verdict;
+    if (unfollowed && result->verdict == VERDICT_GPU)
+        result->verdict = VERDICT_UNKNOWN;
+    result->providers.items[0].verdict = result->verdict;
+    result->unasked = !part->role->use;
+    result->prelude = part->role->prelude;
+    EACH (finding, result->findings) {
+        if (hearing->request->framework && (*finding)->effect.verdict != VERDICT_GPU)
+            (*finding)->level = LEVEL_ERROR;
+    }
+}
+
+static Verdict verdict_of_program(const TargetResult *result) {
+    Verdict verdict = findings_effect(result->findings).verdict;
+    bool on_gpu = false;
+    EACH (one, result->components) {
+        on_gpu |= one->verdict == VERDICT_GPU;
+        if (one->verdict != VERDICT_CPU_ONLY && one->verdict > verdict)
+            verdict = one->verdict;
+    }
+    EACH (one, result->components)
+        on_gpu &= one->verdict != VERDICT_CPU_ONLY || one->kept_on_cpu || one->unasked;
+    return verdict == VERDICT_GPU && !on_gpu ? VERDICT_CPU_ONLY : verdict;
+}
+
+static void report_nothing_reached(const Hearing *hearing, TargetResult *result) {
+    Arena *arena = hearing->arena;
+    const char *wanted = hearing->request->framework;
+    if (!wanted && findings_effect(result->findings).verdict != VERDICT_GPU)
+        return;
+    Finding *finding = finding_note(arena, &result->findings, CODE_FRAMEWORK_MISSING,
+                                    wanted ? SAY(arena, MSG_DOES_NOT_REACH, wanted)
+                                           : text_of(MSG_REACHES_NO_COMPONENT));
+    finding->level = wanted ? LEVEL_ERROR : LEVEL_NOTE;
+    finding_subject(arena, finding, wanted);
+}
+
+void script_check(const Trial *trial, const CheckRequest *request, TargetResult *result) {
+    Arena *arena = trial->survey->arena;
+    Hearing hearing = {arena, *trial, request, result->target.script};
+    hearing.trial.is_script = true;
+    Parts parts = judge(&hearing, (FollowOptions){0});
+    FollowOptions options = second_reading(arena, parts);
+    if (options.broken.count || options.thorough)
+        parts = judge(&hearing, options);
+    lines_report(&hearing, &result->findings);
+    bool unfollowed = false;
+    EACH (finding, result->findings) {
+        unfollowed |= (*finding)->code == CODE_NOT_FOLLOWED;
+        if (request->framework && (*finding)->code == CODE_NOT_FOLLOWED)
+            (*finding)->level = LEVEL_ERROR;
+    }
+    EACH (part, parts)
+        weigh(&hearing, part);
+    EACH (part, parts) {
+        if (!is_shown(&hearing, part)) {
+            report_unshown(&hearing, part, &result->findings);
+            continue;
+        }
+        conclude(&hearing, part, unfollowed);
+        PUSH(arena, result->components, part->result);
+    }
+    if (!result->components.count)
+        report_nothing_reached(&hearing, result);
+    result->script = (ScriptResult){verdict_of_program(result), hearing.followed.program,
+                                    hearing.followed.modules, hearing.replay.process};
+}

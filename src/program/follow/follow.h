@@ -1,0 +1,24 @@
+// A Python program's steps, worked out from its source with none of it run.
+#ifndef ONGPU_PROGRAM_FOLLOW_FOLLOW_H
+#define ONGPU_PROGRAM_FOLLOW_FOLLOW_H
+
+#include "program/program.h"
+#include "target/script.h"
+
+enum { DEEPEST_IMPORT = 150, MOST_MODULES = 50000, MOST_OPERATIONS = 20000000 };
+
+typedef struct {
+    Map broken;    // the names of components whose import raises
+    bool thorough; // also read the modules that a library only may import
+} FollowOptions;
+
+typedef struct {
+    Program program;
+    size_t modules; // whose source was read
+    Map own_texts;  // by their paths
+} Followed;
+
+// The survey's components have been found.
+Followed follow_script(Survey *survey, const Script *script, FollowOptions options);
+
+#endif

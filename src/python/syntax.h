@@ -1,0 +1,10 @@
+// Whether Python would compile a file, by the grammar of its newest release.
+#ifndef ONGPU_PYTHON_SYNTAX_H
+#define ONGPU_PYTHON_SYNTAX_H
+
+#include "python/statements.h"
+
+// The first problem of a text of `size` bytes, from a scan of every definition in it.
+SyntaxProblem syntax_check(Arena *arena, const char *text, size_t size, const Scan *scan);
+
+#endif

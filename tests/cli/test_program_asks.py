@@ -1,0 +1,152 @@
+"""What a program does about libraries, and what it asks for."""
+
+import subprocess
+
+import pytest
+from support import onnxruntime
+from support.add_on import install_torch
+from support.environment import Environment
+from support.ongpu import run
+from support.program import SESSION, Project, summary
+from support.tree import below
+
+IMPORT = "import onnxruntime as ort\n"
+CUDNN = "/env/lib/python3.11/site-packages/nvidia/cudnn/lib/libcudnn.so.9"
+
+
+@pytest.fixture
+def project(bare):
+    """torch beside onnxruntime-gpu, which alone finds none of torch's wheels."""
+    install_torch(bare)
+    return Project(bare)
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        (IMPORT + SESSION, (1, "cpu-fallback", ["library-not-on-path:2"])),
+        ("import torch\n" + IMPORT + SESSION, (0, "gpu", [])),
+        (IMPORT + "import torch\n" + SESSION, (0, "gpu", [])),
+        (IMPORT + SESSION + "import torch\n", (1, "cpu-fallback", ["library-not-on-path:2"])),
+        (IMPORT + "ort.preload_dlls()\n" + SESSION, (0, "gpu", [])),
+        (IMPORT + SESSION + "ort.preload_dlls()\n", (1, "cpu-fallback", ["library-not-on-path:2"])),
+        (
+            IMPORT + "if input(): ort.preload_dlls()\n" + SESSION,
+            (0, "unknown", ["library-not-on-path:3"]),
+        ),
+        (IMPORT + "def serve():\n    ort.preload_dlls()\n    " + SESSION, (0, "gpu", [])),
+        (IMPORT + "def serve():\n    " + SESSION, (1, "cpu-fallback", ["library-not-on-path:3"])),
+        (IMPORT + "def serve():\n    " + SESSION + "ort.preload_dlls()\n", (0, "gpu", [])),
+        (IMPORT, (0, "unknown", ["library-not-on-path:1"])),
+    ],
+)
+def test_the_verdict_follows_the_order_and_the_preloading(project, code, expected):
+    status, verdict, places = summary(project.check(code))
+    assert (status, verdict, sorted(set(places))) == expected
+
+
+def test_the_cure_is_a_diff_that_applies_and_works(project):
+    code = f"{IMPORT}\ndef main():\n    x = 1\n    s = {SESSION}\nmain()\n"
+    finding = project.check(code).faults[0]
+    assert "+    ort.preload_dlls()" in finding["diff"]
+    script = project.host.path("/app/app.py")
+    subprocess.run(["patch", script], input="\n".join([*finding["diff"], ""]), text=True, check=True)
+    assert summary(project.check_target("/app/app.py")) == (0, "gpu", [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("", (1, "cpu-fallback", ["gpu-not-asked:3"])),
+        (", providers=['CPUExecutionProvider']", (0, "cpu-only", [])),
+        (", None, [('CUDAExecutionProvider', {}), 'CPUExecutionProvider']", (0, "gpu", [])),
+        (", providers=ort.get_available_providers()", (0, "gpu", [])),
+    ],
+)
+def test_a_sessions_providers(project, arguments, expected):
+    code = f"{IMPORT}ort.preload_dlls()\nort.InferenceSession('m.onnx'{arguments})"
+    assert summary(project.check(code)) == expected
+
+
+def test_tensorrt_before_cuda_is_only_a_warning(project):
+    code = f"{IMPORT}ort.preload_dlls()\nort.InferenceSession('m', providers=[%s])"
+    both = project.check(code % "'TensorrtExecutionProvider', 'CUDAExecutionProvider'")
+    assert summary(both) == (0, "gpu", ["library-missing:3"])
+    assert project.check(code % "'TensorrtExecutionProvider'").status == 1
+
+
+def test_a_cpu_build_is_an_error_only_where_a_line_asks_for_the_gpu(host):
+    environment = Environment(host)
+    install_torch(environment, cuda=None)
+    environment.pip_install("onnxruntime", "1.22.0", onnxruntime.cpu_wheel())
+    environment.pip_install("vad", "1.0", {"vad.py": "import onnxruntime\ndef detect(): ..."})
+    project = Project(environment)
+    assert summary(project.check("import vad\nvad.detect()")) == (0, "cpu-only", [])
+    assert summary(project.check(IMPORT + SESSION)) == (1, "cpu-fallback", ["cpu-only-package:2"])
+    code = "import torch\nd = 'cuda'\nmodel().to(d)"
+    assert summary(project.check(code)) == (1, "fails", ["cpu-only-package:3"])
+    code = code.replace("'cuda'", "torch.device('cuda' if torch.cuda.is_available() else 'cpu')")
+    assert summary(project.check(code)) == (0, "cpu-only", ["cpu-only-package:3"])
+
+
+def test_a_library_that_takes_the_gpu_by_itself(project):
+    files = {
+        "__init__.py": "from .base import remove",
+        "base.py": f"{IMPORT}def remove(image, **options):\n    registry[0]()\ndef _s():\n  {SESSION}",
+    }
+    project.environment.pip_install("cutter", "1.0", below("cutter", files))
+    start = "from cutter import remove\n"
+    assert summary(project.check(start + "remove(1)"))[:2] == (1, "cpu-fallback")
+    assert project.check(start).status == 0
+    on_cpu = start + "remove(1, providers=['CPUExecutionProvider'])"
+    assert summary(project.check(on_cpu)) == (0, "cpu-only", [])
+
+
+def test_ctypes_supplies_libraries_or_fails_at_its_line(project):
+    code = f"import ctypes, glob, site\n{IMPORT}top = site.getsitepackages()[0]\n"
+    code += "for path in glob.glob(f'{top}/nvidia/*/lib/*.so.*'):\n"
+    code += "    try: ctypes.CDLL(path, mode=ctypes.RTLD_GLOBAL)\n    except OSError: pass\n"
+    assert summary(project.check(code + SESSION))[:2] == (0, "gpu")
+    absent = "import ctypes\nctypes.CDLL('libcudnn.so.9')"
+    assert summary(project.check(absent)) == (1, "fails", ["library-not-on-path:2"])
+    assert project.check(absent.replace("libcudnn.so.9", CUDNN)).status == 0
+
+
+def test_the_library_path_cannot_be_set_from_inside(project):
+    folders = ":".join(project.environment.install_toolkit_wheels() + [CUDNN.rpartition("/")[0]])
+    result = project.check(f"import os\nos.environ['LD_LIBRARY_PATH'] = '{folders}'\n{IMPORT}{SESSION}")
+    assert (result.status, result.finding("setting-ignored")["line"]) == (1, 2)
+    assert summary(project.check(IMPORT + SESSION, LD_LIBRARY_PATH=folders)) == (0, "gpu", [])
+
+
+def test_visible_devices_count_only_before_cuda_starts(project):
+    start, hide = "import os, torch\n", "os.environ['CUDA_VISIBLE_DEVICES'] = ''\n"
+    use = "torch.ones(1, device='cuda:0')\n"
+    assert summary(project.check(start + hide + use)) == (1, "fails", ["gpu-not-exposed:2"])
+    assert summary(project.check(start + use + hide)) == (0, "gpu", ["setting-ignored:3"])
+    guarded = start + hide + "if torch.cuda.is_available():\n    " + use
+    assert summary(project.check(guarded))[:2] == (1, "cpu-fallback")
+    shown = start + hide.replace("''", "'0'") + use
+    assert summary(project.check(shown, CUDA_VISIBLE_DEVICES="")) == (0, "gpu", [])
+
+
+def test_a_package_that_is_never_asked_does_not_fail_without_a_gpu(project):
+    assert summary(project.check("import torch", CUDA_VISIBLE_DEVICES=""))[:2] == (0, "unknown")
+
+
+def test_compiling_needs_triton(project):
+    code = "import torch\nx = torch.ones(1).cuda()\n@torch.compile\ndef f(x): return x\n"
+    assert summary(project.check(code)) == (1, "fails", ["jit-files-missing:3"])
+    assert project.check(code.replace("compile", "compile(backend='eager')")).status == 0
+    assert project.check(code.replace(".cuda()", "")).status == 0
+
+
+def test_why_and_report_take_a_program(project):
+    project.write(app="import torch\n" + IMPORT + SESSION)
+    words = ("--json", "--root", project.host.root, "/app/app.py", "--python", "/env")
+    result = run("why", *words, "libcudnn.so.9")
+    assert (result.status, result.json["libraries"][0]["path"]) == (0, CUDNN)
+    assert run("report", *words).status == 0
+    project.write(app=IMPORT + SESSION)
+    result = run("why", *words, "libcudnn.so.9")
+    assert (result.status, result.json["libraries"][0]["path"]) == (1, None)
