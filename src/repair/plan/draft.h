@@ -10,11 +10,11 @@ typedef struct {
     Source disk;          // the files as they are
     const Python *python; // as it is
     const char *top;
-    CheckResult before;    // as it was asked for
-    TargetResult original; // with every component
+    CheckResult before;       // as it was asked for
+    TargetResult original;    // with every component
     TargetResult environment; // all of it, also where the target is one program
-    Strings parts;         // the components that are to be repaired
-    bool supplies_library; // the user has asked for one of NVIDIA's libraries
+    Strings parts;            // the components that are to be repaired
+    bool supplies_library;    // the user has asked for one of NVIDIA's libraries
 
     Workspace *workspace; // NULL until there is consent
     Overlay overlay;
