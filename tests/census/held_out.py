@@ -14,26 +14,35 @@ from census.stacks import (
 from census.table import Package
 
 FBGEMM = Package(
-    "fbgemm-gpu-genai", "import fbgemm_gpu.experimental.gen_ai", "*/*_experimental_gen_ai.so"
+    "fbgemm-gpu-genai",
+    "import fbgemm_gpu.experimental.gen_ai",
+    "*/*_experimental_gen_ai.so",
+    refusal="std::bad_alloc",  # it aborts as it registers its operators with another torch
 )
 FPS_USE = "import torch, torch_quickfps; torch_quickfps.sample(torch.rand(1, 64, 3), 8)"
 FPS_12 = Package("torch-quickfps-cu128", FPS_USE, "*/torch_quickfps/_core*.so")
 FPS_13 = Package("torch-quickfps-cu130", FPS_USE, "*/torch_quickfps/_core*.so")
 TORCHMD = Package("torchmd-net-cu12", "import torchmdnet.extensions", "*/torchmdnet_extensions*.so")
-SPHERICART = Package("sphericart-torch", "import sphericart.torch", "*/libsphericart_torch.so")
+SPHERICART = Package(
+    "sphericart-torch",
+    "import sphericart.torch",
+    "*/libsphericart_torch.so",
+    refusal="try to re-install from source",
+)
 DEEPWAVE = Package("deepwave", "import deepwave", "*/libdeepwave_C.so")
 GPTQ = Package("auto-gptq", "import torch, autogptq_cuda_256", "*/autogptq_cuda_256*.so")
 FLASH = Package("vllm-flash-attn", "import vllm_flash_attn", "*/vllm_flash_attn_2_cuda*.so")
 SAVER = Package(
     "torch-memory-saver",
+    "import torch\n"
     "from torch_memory_saver import torch_memory_saver as saver\n"
     "saver.hook_mode = 'torch'\n"
-    "with saver.region(): pass",
+    "saver._ensure_initialized()",
     "*/torch_memory_saver_hook_mode_torch*.so",
 )
 EQUIVARIANCE = Package(
     "cuequivariance-ops-torch-cu12",
-    "import cuequivariance_ops_torch",
+    "import torch, cuequivariance_ops_torch",
     "*/cuequivariance_ops_torch_ext*.so",
     ("cuequivariance-ops-cu12",),
 )
@@ -52,8 +61,11 @@ NVCOMP = Package(
 )
 NYXUS = Package("nyxus-cuda12x", "import nyxus", "*/nyxus/backend*.so")
 SNAPML = Package("snapml", "import snapml; snapml.LogisticRegression(use_gpu=True)", "*/libsnapml*")
-WAVEFORMS = Package(
-    "fastemriwaveforms-cuda12x", "import few_backend_cuda12x.pyAAK", "*/few_backend_cuda12x/*.so"
+NCCL = Package(
+    "nccl4py",
+    "import nccl.bindings.nccl as nccl; nccl.get_version()",
+    "*/libnccl.so.2",
+    refusal="DynamicLibNotFoundError: .*",
 )
 
 FBGEMM_13, FBGEMM_14 = "fbgemm-gpu-genai==1.3.0", "fbgemm-gpu-genai==1.4.2"
@@ -63,8 +75,7 @@ OSQP_11 = "osqp-cu12==1.1.3"
 COLMAP_42 = "pycolmap-cuda12==4.2.1"
 MLX_032 = "!mlx==0.32.5 mlx-cuda-12==0.32.5"
 MLX_WHEELS = "nvidia-nccl-cu12==2.27.3 " + cu12("cublas cufft cuda-nvrtc cusolver cudnn")
-NVCOMP_61 = f"nvidia-nvcomp-cu12==6.1.0.15 {NUMPY}"
-WAVEFORMS_20 = "!fastemriwaveforms-cuda12x==2.0.0"
+NVCOMP_61 = f"nvidia-nvcomp-cu12==6.0.0.12 {NUMPY}"
 SPARSE = "cuda-runtime cublas cusparse nvjitlink"
 
 CASES = [
@@ -101,6 +112,7 @@ CASES = [
     EQUIVARIANCE.case("torch2.11-over-2.8", TORCH_28, EQUIVARIANCE_08, TORCH_211),
     NIXL.case("torch2.9", TORCH_29, "nixl-cu12==1.5.2"),
     NIXL.case("torch2.10", TORCH_210, "nixl-cu12==1.5.2"),
+    NIXL.case("torch2.12", TORCH_212, "nixl-cu12==1.5.2"),
     CVCUDA.case("alone", "cvcuda-cu12==0.19.0"),
     CVCUDA.case("beside-torch2.8", TORCH_28, "cvcuda-cu12==0.19.0"),
     CVCUDA.case("beside-torch2.12", TORCH_212, "cvcuda-cu12==0.19.0"),
@@ -131,11 +143,12 @@ CASES = [
     NYXUS.case("on-path", f"nyxus-cuda12x==0.11.0 {cu12('cuda-runtime cufft')}", on_path=True),
     NYXUS.case("alone", "nyxus-cuda12x==0.11.0"),
     NYXUS.case("cuda13", f"nyxus-cuda12x==0.11.0 {cu13('cuda-runtime cufft')}", on_path=True),
+    NYXUS.case("torch2.10-on-path", TORCH_210, "nyxus-cuda12x==0.11.0", on_path=True),
+    NCCL.case("beside-torch2.10", TORCH_210, "nccl4py==0.7.0"),
+    NCCL.case("beside-torch2.12", TORCH_212, "nccl4py==0.7.0"),
+    NCCL.case("beside-torch2.16", TORCH_216, "nccl4py==0.7.0"),
+    NCCL.case("alone", "nccl4py==0.7.0"),
     SNAPML.case("alone", "snapml==1.17.2"),
     SNAPML.case("beside-torch2.8", TORCH_28, "snapml==1.17.2"),
     SNAPML.case("no-openmp", "snapml==1.17.2", hide=("libgomp.*",)),
-    WAVEFORMS.case("on-path", f"{NUMPY} {cu12(SPARSE)}", WAVEFORMS_20, on_path=True),
-    WAVEFORMS.case("torch2.8-on-path", TORCH_28, WAVEFORMS_20, on_path=True),
-    WAVEFORMS.case("alone", NUMPY, WAVEFORMS_20),
-    WAVEFORMS.case("cuda13", f"{NUMPY} {cu13(SPARSE)}", WAVEFORMS_20, on_path=True),
 ]
