@@ -287,7 +287,7 @@ static void describe_missing(const Facts *facts, Finding *finding, Absences grou
     else if (facts->trace->package && path_within(first->fault->name, facts->trace->folder))
         finding_fix_reinstall(arena, finding, text_of(MSG_FIX_REINSTALL), facts->python,
                               facts->trace->package);
-    else
+    else if (!fix_absent_requirement(facts, finding))
         finding_fix(arena, finding,
                     text_of(facts->windows ? MSG_FIX_INSTALL_OTHER_DLL : MSG_FIX_INSTALL_OTHER),
                     NULL);

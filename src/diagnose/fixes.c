@@ -117,6 +117,12 @@ static const char *wheel_spec(const Facts *facts, const char *soname, Version le
     bool fixed = family->product == PRODUCT_TOOLKIT && !str_equal(package, family->pip) &&
                  !least.count && !str_contains(soname, "builtins");
     const char *pin = pin_of_framework(facts, package);
+    // It may be an extra's, and then it is only a preference.
+    Demands demands = pin && facts->survey ? survey_demands(facts->survey) : (Demands){0};
+    EACH (demand, demands) {
+        if (pin && str_equal(demand->name, package) && !specs_overlap(arena, pin, demand->range))
+            pin = NULL;
+    }
     const char *range = fixed ? "" : version_range(facts, soname, least);
     return str_format(arena, "%s%s", package,
                       pin && !least.count && specs_overlap(arena, range, pin) ? pin : range);
@@ -313,6 +319,27 @@ void fix_replace(const Facts *facts, Finding *finding, const UsedLibrary *used, 
     Places searched = {0};
     PUSH(arena, searched, (Place){.path = used->library->path});
     fix_install(facts, finding, strings_of(arena, used->name), least, searched);
+}
+
+bool fix_absent_requirement(const Facts *facts, Finding *finding) {
+    Arena *arena = facts->arena;
+    const Package *own = facts->trace->package;
+    Demands demands = own && facts->survey ? survey_demands(facts->survey) : (Demands){0};
+    EACH (demand, demands) {
+        if (demand->dependent != own || package_named(facts->python->packages, demand->name))
+            continue;
+        EACH (library, finding->subjects) {
+            if (!str_starts(demand->name,
+                            package_normal_name(arena, str_until(arena, *library, "."))))
+                continue;
+            const char *spec = spec_within(arena, demand->name, demand->range);
+            finding_fix_packages(arena, finding,
+                                 SAY(arena, MSG_FIX_ABSENT_REQUIREMENT, demand->name),
+                                 facts->python, (PackageChange){.specs = strings_of(arena, spec)});
+            return true;
+        }
+    }
+    return false;
 }
 
 void fix_offer_copy(const Facts *facts, Finding *finding, const Library *library,

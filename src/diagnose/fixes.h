@@ -14,6 +14,9 @@ void fix_install(const Facts *facts, Finding *finding, Strings sonames, Version 
 void fix_make_loadable(const Facts *facts, Finding *finding, Message advice, Strings folders);
 // Replaces a library that loads with a fitting one: a copy that is here, or else a new install.
 void fix_replace(const Facts *facts, Finding *finding, const UsedLibrary *used, Version least);
+// Installs the package that the component requires, lacks, and that is named after a library of
+// the finding. Returns false where there is none.
+bool fix_absent_requirement(const Facts *facts, Finding *finding);
 // Notes for `fix` the copy that could load in place of `library`: of the release of `partner`, or
 // the newest where that is NULL.
 void fix_offer_copy(const Facts *facts, Finding *finding, const Library *library,

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from repair.stacks import ctranslate2_files, resolve, write_add_on, write_stacks
 from repair.workshop import HARDWARE, Workshop, write_wheel
+from support import add_on
 from support.ongpu import PROGRAM as ONGPU
 
 P100 = ("--gpu", "P100", "--driver", "580.82.07")
@@ -133,3 +134,12 @@ def test_a_run_that_is_killed_during_the_proof_is_rolled_back(shop, index):
     shop.sandbox.run(["/bin/sh", "-c", 'echo $$ >"$PID_FILE"; exec "$@"', "sh", *command])
     assert list(shop.site.glob("ongpu-*.pth"))
     assert (shop.undo().status, shop.contents()) == (0, before)
+
+
+def test_a_plug_in_without_a_module_is_repaired_and_called_unproved(shop, index):
+    kernels = add_on.kernels(("libcufft.so.11",), rpath="$ORIGIN/../../nvidia/cufft/lib")
+    write_wheel(index, "solver-cuda", "1.0", {"Solver.libs/plugins/libgpu.so": kernels}, "solver")
+    write_wheel(index, "solver", "1.0", {"solver/__init__.py": "#"})
+    resolve(shop, "solver-cuda")
+    result = shop.fix("--framework", "solver-cuda")
+    assert [entry["proved"] for entry in result.json["proof"]] == ["nothing"], result.out

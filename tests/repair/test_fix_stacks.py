@@ -5,10 +5,11 @@ import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from repair.stacks import imports, pip_complaints, resolve, write_stacks
+from repair.stacks import LOADS, imports, pip_complaints, resolve, write_stacks
 from repair.workshop import Workshop, onnxruntime_files, toolkit_packages, write_wheel
-from support import nvidia, onnxruntime
+from support import add_on, nvidia, onnxruntime
 from support.elf_data import fatbin
+from support.ongpu import PROGRAM, Result
 from support.tree import Tree, below
 
 OLD_DRIVER = ("--gpu", "T4", "--driver", "535.104.05")
@@ -111,17 +112,17 @@ def test_a_torch_from_before_numpy_2_takes_numpy_back_with_it(shop):
 
 
 @pytest.mark.parametrize(
-    ("add_on", "fitting"),
+    ("misfit", "fitting"),
     [
         ("torchaudio==2.11.0", "torchaudio-2.8.0"),  # by the recipe
         ("pinning==1.10", "pinning-1.8"),  # by the candidates' metadata
         ("silent==1.7", "silent-1.8"),  # by their files
     ],
 )
-def test_an_add_on_gets_the_release_that_fits(either, add_on, fitting):
+def test_an_add_on_gets_the_release_that_fits(either, misfit, fitting):
     resolve(either, "torch==2.8.0")
     others = either.packages()
-    either.install(add_on)
+    either.install(misfit)
     repaired(either)
     assert either.packages() == others | {fitting}
 
@@ -274,6 +275,26 @@ def test_what_a_library_requires_comes_with_it(either, index):
     assert not pip_complaints(either)
 
 
+def test_an_extras_pin_gives_way_to_a_constraint(shop, index, tmp_path):
+    pin = "nvidia-cudnn-cu12==9.20.0.48; extra == 'cudnn'"
+    write_wheel(index, "onnxruntime-gpu", "1.22.0", onnxruntime_files(12), pin)
+    shop.install(ORT_12, *toolkit_packages(12))
+    (tmp_path / "constraints.txt").write_text(CUDA_12[-1])
+    shop.sandbox.variables["UV_CONSTRAINT"] = str(tmp_path / "constraints.txt")
+    repaired(shop)
+    assert "nvidia_cudnn_cu12-9.10.2.21" in shop.packages()
+
+
+def test_a_required_package_that_holds_a_missing_library_is_installed(shop, index):
+    kernels = add_on.kernels(("libpool.so",), rpath="$ORIGIN/../libpool")
+    files = {"pool/__init__.py": LOADS.format("_C.so"), "pool/_C.so": kernels}
+    write_wheel(index, "pool", "1.0", files, "libpool-cu12==1.*")
+    write_wheel(index, "libpool-cu12", "1.0", {"libpool/libpool.so": nvidia.library("libpool.so")})
+    shop.install("pool")
+    repaired(shop)
+    assert imports(shop, "pool")
+
+
 def test_a_network_error_is_an_error(either, index):
     class Index(SimpleHTTPRequestHandler):
         def __init__(self, *arguments):
@@ -299,3 +320,34 @@ def test_a_network_error_is_an_error(either, index):
         server.shutdown()
     assert (result.status, either.contents()) == (2, before)
     assert "503" in result.json["error"]
+
+
+def fix_program(shop, code, hardware=("--gpu", "T4", "--driver", "580.95.05")):
+    program = shop.root.parent / "app.py"
+    program.write_text(code)
+    words = [PROGRAM, "fix", "--yes", "--json", "--python", shop.root, program, *hardware]
+    done = shop.sandbox.run(words)
+    return Result(done.returncode, done.stdout, done.stderr, "fix")
+
+
+def test_a_program_gets_only_what_it_imports_repaired(shop):
+    resolve(shop, "torch==2.8.0", "ctranslate2")
+    shop.install("torchaudio==2.11.0")
+    result = fix_program(shop, "import torch, torchaudio\ntorch.ones(1).cuda()\n")
+    assert result.status == 0, result.out
+    assert "torchaudio-2.8.0" in shop.packages() and not list(shop.site.glob("ongpu-*"))
+
+
+def test_a_programs_move_takes_along_what_it_does_not_import(shop):
+    resolve(shop, "torch==2.8.0", "silent==1.8")
+    result = fix_program(shop, "import torch\ntorch.ones(1).cuda()\n", P100)
+    assert {"torch-2.7.1", "silent-1.7"} <= shop.packages(), result.out
+    assert {entry["framework"] for entry in result.json["proof"]} == {"torch", "silent"}
+
+
+@pytest.mark.parametrize(("provider", "swapped"), [("CUDA", True), ("CPU", False)])
+def test_a_program_says_whether_its_cpu_build_is_meant(shop, provider, swapped):
+    resolve(shop, "torch==2.8.0", "onnxruntime")
+    session = f"InferenceSession('a.onnx', providers=['{provider}ExecutionProvider'])"
+    result = fix_program(shop, f"import torch, onnxruntime\nonnxruntime.{session}\n")
+    assert ("onnxruntime_gpu-1.22.0" in shop.packages()) == swapped, result.out

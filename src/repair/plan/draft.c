@@ -18,8 +18,9 @@ const char *draft_start(Draft *draft, Arena *arena, const FixRequest *request) {
     if (!draft->python)
         return NULL;
     draft->overlay.top = draft->top = workspace_top_of(&draft->disk, draft->python);
-    draft->original =
-        request->check.framework ? draft_check(draft) : draft->before.targets.items[0];
+    draft->original = draft->before.targets.items[0];
+    if (request->check.framework || draft->original.target.script)
+        draft->original = draft_check(draft);
     draft->supplies_library = request->install && !recipe_named(arena, request->install);
     survey_demands(draft->original.facts.survey); // while they are still those of before
     draft->environment = draft->original.target.script ? check_environment(draft) : draft->original;
@@ -122,7 +123,17 @@ static TargetResult check_staged(const Draft *draft, CheckRequest request) {
 }
 
 TargetResult draft_check(const Draft *draft) {
-    return check_staged(draft, draft->request->check);
+    TargetResult target = check_staged(draft, draft->request->check);
+    TargetResult whole = target.target.script ? check_environment(draft) : (TargetResult){0};
+    EACH (result, whole.components) {
+        ComponentResult *own =
+            (ComponentResult *)result_named(&target, result->trace->component->name);
+        if (!own)
+            PUSH(draft->arena, target.components, *result);
+        else if (!result_fault(own) && effects_new_fault(&draft->environment, result))
+            *own = *result; // it would work in this program alone
+    }
+    return target;
 }
 
 static TargetResult check_environment(const Draft *draft) {
@@ -133,7 +144,10 @@ static TargetResult check_environment(const Draft *draft) {
 }
 
 const char *draft_harm(const Draft *draft, const TargetResult *staged) {
-    TargetResult whole = staged->target.script ? check_environment(draft) : *staged;
+    const char *harm = effects_harm(draft->arena, &draft->original, staged);
+    if (harm || !staged->target.script)
+        return harm;
+    TargetResult whole = check_environment(draft);
     return effects_harm(draft->arena, &draft->environment, &whole);
 }
 

@@ -37,7 +37,8 @@ const char *draft_open_workspace(Draft *draft);
 const char *draft_take_lock(Draft *draft);
 // The files as they would be.
 Source draft_source(const Draft *draft);
-// The target as it would be. Its `target.error` is set where that cannot be read.
+// The target as it would be. Its `target.error` is set where that cannot be read. For a
+// program, the components that it does not import follow those that it does.
 TargetResult draft_check(const Draft *draft);
 // What the change would break, or NULL. For a program, all of its environment counts.
 const char *draft_harm(const Draft *draft, const TargetResult *staged);

@@ -4,6 +4,8 @@
 #include "base/utf8.h"
 #include "base/variables.h"
 #include "os/system.h"
+#include "repair/plan/effects.h"
+#include "replay/default_reading.h"
 
 extern const unsigned char PROOF_PROGRAM[];
 
@@ -35,7 +37,11 @@ static ImportRun alone(Arena *arena, const Trace *trace) {
                      (ImportStep){import_of(arena, base->trace), "import",
                                   base->trace->component->module, "", true});
     }
-    add_step(arena, &run, NULL, (ImportStep){import, "import", component->module, "", true});
+    // A plug-in has no module of its own, and then the name is a guess, on which only a hook
+    // relies.
+    bool guessed = component->recipe == &DEFAULT_RECIPE && !trace->hook;
+    add_step(arena, &run, NULL,
+             (ImportStep){import, "import", component->module, "", true, guessed});
     for (size_t i = 0; trace->hook && i < trace->hook->libraries.count; i++) {
         HookLibrary library = trace->hook->libraries.items[i];
         const char *path = path_join(arena, path_parent(arena, trace->folder), library.path);
@@ -74,6 +80,32 @@ void imports_plan(Arena *arena, const TargetResult *target, const Trace *trace,
         add_cudnn(arena, &run, later, str_format(arena, "%s, %s", first, later->component->module));
         PUSH(arena, *runs, run);
     }
+}
+
+void imports_plan_program(Arena *arena, const TargetResult *target, ImportRuns *runs) {
+    ImportRun run = {0};
+    Strings modules = {0};
+    const char *earlier = NULL;
+    const Trace *with_cudnn = NULL;
+    EACH (step, target->script.steps) {
+        const Component *component = step->component;
+        if (step->kind != STEP_IMPORT || step->doubts || !component || !component->module ||
+            strings_contain(modules, component->module))
+            continue;
+        add_step(arena, &run, earlier,
+                 (ImportStep){str_format(arena, "import %s", component->module), "import",
+                              component->module, ""});
+        PUSH(arena, modules, component->module);
+        earlier = str_format(arena, "import %s", strings_join(arena, modules, ", "));
+        const ComponentResult *result = result_named(target, component->name);
+        with_cudnn =
+            result && trace_library(result->trace, FAMILY_CUDNN) ? result->trace : with_cudnn;
+    }
+    if (with_cudnn)
+        add_cudnn(arena, &run, with_cudnn, earlier);
+    run.name = target->target.path;
+    if (modules.count > 1)
+        PUSH(arena, *runs, run);
 }
 
 static Subprocess child_for(const Draft *draft, const ImportRun *run) {

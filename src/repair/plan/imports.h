@@ -7,14 +7,15 @@
 typedef struct {
     const char *title;                 // the same before and after a change
     const char *verb, *first, *second; // see proof.py
-    bool vital; // a repaired component has to pass it, whatever it did before
+    bool vital;   // a repaired component has to pass it, whatever it did before
+    bool guessed; // there may be no such module
     bool passed;
     const char *error; // NULL also where it was not reached
 } ImportStep;
 
 // One child.
 typedef struct {
-    const char *name; // of the component that it is about
+    const char *name; // of the component or program that it is about
     LIST(ImportStep) steps;
     bool started;
 } ImportRun;
@@ -24,6 +25,8 @@ typedef LIST(ImportRun) ImportRuns;
 // The component alone. Where it has a hook, also ahead of the others, which then get its libraries.
 void imports_plan(Arena *arena, const TargetResult *target, const Trace *trace,
                   bool ahead_of_others, ImportRuns *runs);
+// The components that a program imports, in its order. Nothing of the program itself runs.
+void imports_plan_program(Arena *arena, const TargetResult *target, ImportRuns *runs);
 void imports_run(const Draft *draft, ImportRuns runs);
 
 #endif

@@ -56,7 +56,7 @@ static bool is_missed_by_add_on(const Draft *draft, const ComponentResult *resul
     EACH (other, draft->original.components) {
         if (is_base_of(result, other) && other->verdict >= VERDICT_CPU_FALLBACK &&
             other->trace->cuda.count &&
-            check_wants(draft->arena, &draft->request->check, other->trace->component))
+            result_named(&draft->before.targets.items[0], other->trace->component->name))
             return true;
     }
     return false;
@@ -69,19 +69,26 @@ static bool is_wanted(const Draft *draft, const ComponentResult *result, Finding
     bool swappable = has_gpu_build(draft, result);
     if (named && component_answers_to(arena, component, named))
         return swappable || can_be_repaired(result, VERDICT_GPU);
-    bool matters = !named;
+    // A program says itself which packages it needs, and which of them on the GPU.
+    bool is_program = draft->original.target.script;
+    bool matters = !named && result_named(&draft->before.targets.items[0], component->name);
+    bool is_meant = is_program ? !result->unasked && !result->kept_on_cpu
+                               : is_only_framework(&draft->original, result);
     EACH (other, draft->original.components)
         matters |= named && is_base_of(result, other) &&
                    component_answers_to(arena, other->trace->component, named);
     if (!matters)
         return false;
-    if (swappable && (named || is_only_framework(&draft->original, result) ||
-                      is_missed_by_add_on(draft, result)))
+    if (swappable && (named || is_meant || is_missed_by_add_on(draft, result)))
         return true;
-    if (swappable)
+    if (!swappable &&
+        can_be_repaired(result, is_program && is_meant ? VERDICT_UNKNOWN : VERDICT_CPU_FALLBACK))
+        return true;
+    if (swappable || can_be_repaired(result, VERDICT_GPU))
         finding_note(arena, notes, CODE_LEFT_ALONE,
-                     SAY(arena, MSG_CPU_BUILD_LEFT, result->trace->title, component->name));
-    return !swappable && can_be_repaired(result, VERDICT_CPU_FALLBACK);
+                     SAY(arena, swappable ? MSG_CPU_BUILD_LEFT : MSG_WARNING_LEFT,
+                         result->trace->title, component->name));
+    return false;
 }
 
 Strings parts_choose(const Draft *draft, Findings *notes) {

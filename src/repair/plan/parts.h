@@ -4,7 +4,8 @@
 
 #include "repair/plan/draft.h"
 
-// Their names, each base before what is built on it. Adds a note on each CPU build that it leaves.
+// Their names, each base before what is built on it. Adds a note on each that it could change
+// and leaves.
 Strings parts_choose(const Draft *draft, Findings *notes);
 // True for a part of the draft, and for a component that the draft so far would break.
 bool parts_include(const Draft *draft, const ComponentResult *result);

@@ -20,6 +20,8 @@ static Probes use_gpu(const Proof *proof) {
     const Draft *draft = proof->draft;
     VerifyRequest request = {draft->request->check, .only = proof->affected};
     request.check.framework = NULL;
+    request.check.targets = strings_of(draft->arena, draft->python->interpreter); // not a program
+    request.check.module = request.check.python = NULL;
     request.check.known_host = draft->before.host;
     return has_real_gpu(draft) ? verify_run(draft->arena, &request).probes : (Probes){0};
 }
@@ -45,6 +47,8 @@ Proof proof_begin(const Draft *draft, const TargetResult *staged, Strings repair
         return proof;
     EACH (name, proof.affected)
         plan_imports(&proof, staged, *name);
+    imports_plan_program(arena, &draft->original, &proof.before);
+    imports_plan_program(arena, staged, &proof.after);
     if (proof.before.count) {
         draft_progress(draft,
                        SAY(arena, MSG_PROVING_BEFORE, text_short_list(arena, proof.affected)));
@@ -93,9 +97,12 @@ static ProofResult judge_imports(Proof *proof, const char *name) {
             if (!step->error)
                 continue;
             bool excused = lacks_only_driver(proof, step->error);
+            bool no_module = step->guessed &&
+                             str_ends(step->error, str_format(proof->draft->arena,
+                                                              "No module named '%s'", step->first));
             if (!excused && passed_before(proof, step))
                 fail(proof, name, MSG_PROOF_BROKE, step->title, step->error);
-            else if (!excused && run->started && step->vital &&
+            else if (!excused && !no_module && run->started && step->vital &&
                      strings_contain(proof->repaired, name))
                 fail(proof, name, MSG_PROOF_NO_CURE, step->title, step->error);
             if (step->vital && result.level)
@@ -155,6 +162,7 @@ const char *proof_finish(void *context) {
         ProofResult result = judge_imports(proof, *name);
         PUSH(arena, proof->results, result);
     }
+    judge_imports(proof, draft->original.target.path);
     Probes probes = proof->failure || interrupt_pending() ? (Probes){0} : use_gpu(proof);
     EACH (result, proof->results)
         judge_gpu(proof, probes, result);
