@@ -55,7 +55,9 @@ static void inherit(Arena *arena, ComponentResult *result, Findings findings, Ti
     // The same fault, or the same remark, is said once: about the base.
     EACH (finding, result->findings) {
         bool harmless = (*finding)->effect.verdict == VERDICT_GPU;
-        if (!finding_occurs_in(harmless ? findings : passed, *finding))
+        bool both_for_cpu = (*finding)->code == CODE_CPU_ONLY_PACKAGE &&
+                            findings_effect(passed).verdict == VERDICT_CPU_ONLY;
+        if (!both_for_cpu && !finding_occurs_in(harmless ? findings : passed, *finding))
             PUSH(arena, own, *finding);
     }
     result->findings = own;

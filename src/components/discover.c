@@ -1,7 +1,7 @@
 #include "components/discover.h"
 
 #include "base/path.h"
-#include "catalog/families.h"
+#include "catalog/family_packages.h"
 #include "packages/requirements.h"
 
 #include <string.h>
@@ -100,9 +100,10 @@ static bool holds_only_nvidias_libraries(const Holding *holding) {
         // Its plug-ins have all kinds of names, but none of Python's endings.
         if (file_is_module(*file) && (!in_namespace || strchr(name, '.') != strstr(name, ".so")))
             return false;
-        has_family |= family_of(name) && !is_dll_name(name);
+        has_family |= family_of(name) != NULL;
     }
-    return in_namespace || has_family;
+    return in_namespace ||
+           (has_family && holding->package && package_may_hold_family(holding->package->name));
 }
 
 static bool requires_gpu_package(Survey *survey, const Holding *holding) {

@@ -82,6 +82,11 @@ static Candidates candidates_of(Survey *survey, const Component *component) {
     return candidates;
 }
 
+// As torch names its own compiled module, and its add-ons theirs.
+static bool has_usual_name(const Candidate *candidate) {
+    return str_starts(path_name(candidate->file->path), "_C.");
+}
+
 static bool outranks(const Candidate *a, const Candidate *b) {
     const int differences[] = {a->for_this_python - b->for_this_python,
                                (a->has_kernels && a->mention) - (b->has_kernels && b->mention),
@@ -89,6 +94,7 @@ static bool outranks(const Candidate *a, const Candidate *b) {
                                a->uses_gpu - b->uses_gpu,
                                (int)a->mention - (int)b->mention,
                                file_is_module(a->file) - file_is_module(b->file),
+                               has_usual_name(a) - has_usual_name(b),
                                b->depth - a->depth};
     for (size_t i = 0; i < COUNT_OF(differences); i++) {
         if (differences[i])

@@ -200,6 +200,15 @@ static void fix_by_release(const Facts *facts, Finding *finding, const Misfit *m
         finding_fix(arena, finding, advice, command_for_change(arena, facts->python, &change));
 }
 
+void fix_build_for_base(const Facts *facts, Finding *finding, const Trace *base) {
+    Arena *arena = facts->arena;
+    finding_fix(arena, finding,
+                SAY(arena, base->cuda.count ? MSG_FIX_ADD_ON_BUILD_FOR_CUDA : MSG_FIX_ADD_ON_BUILD,
+                    facts->trace->component->name, base->title,
+                    version_text(arena, version_head(base->cuda, 2))),
+                NULL);
+}
+
 static void add_fix(const Facts *facts, Finding *finding, const Misfit *misfit) {
     Arena *arena = facts->arena;
     const Trace *add_on = misfit->add_on, *base = misfit->base;
@@ -218,11 +227,7 @@ static void add_fix(const Facts *facts, Finding *finding, const Misfit *misfit) 
     else if (range || (installed && misfit->unmet))
         fix_by_release(facts, finding, misfit, range);
     else
-        finding_fix(arena, finding,
-                    SAY(arena,
-                        base->cuda.count ? MSG_FIX_ADD_ON_BUILD_FOR_CUDA : MSG_FIX_ADD_ON_BUILD,
-                        name, base->title, version_text(arena, version_head(base->cuda, 2))),
-                    NULL);
+        fix_build_for_base(facts, finding, base);
     if (installed && !range && !base->cpu_only)
         offer_search(facts, finding, misfit);
     if (!misfit->unmet || range || base->from_conda)

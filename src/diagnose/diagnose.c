@@ -39,6 +39,10 @@ static void rule_cpu_only(const Facts *facts, Findings *findings) {
                     SAY(arena, MSG_CPU_ONLY, trace->title));
     finding_subject(arena, finding, trace->package ? trace->package->name : trace->component->name);
     finding_evidence(arena, finding, trace->cpu_only);
+    EACH (base, trace->bases) {
+        if (base->tie == TIE_LINKED && !finding->fix.lines.count)
+            fix_build_for_base(facts, finding, base->trace);
+    }
     fix_gpu_build(facts, finding);
 }
 

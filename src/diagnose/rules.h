@@ -6,6 +6,7 @@
 
 // Returns the faults that it has not explained.
 Faults rule_add_on(const Facts *facts, Findings *findings);
+void fix_build_for_base(const Facts *facts, Finding *finding, const Trace *base);
 void rule_intruders(const Facts *facts, Findings *findings);
 void rule_false_names(const Facts *facts, Findings *findings);
 void rule_absent_libraries(const Facts *facts, Findings *findings);

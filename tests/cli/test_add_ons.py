@@ -118,7 +118,11 @@ def test_a_cuda_add_on_beside_a_cpu_torch(host):
 
 def test_a_cpu_add_on_beside_a_cuda_torch(with_torch):
     add(with_torch, kernels(("libtorch_cpu.so",), targets=None), version="1.0+cpu")
-    assert verdicts(with_torch.check())["fast-ops"] == "cpu-only"
+    result = with_torch.check()
+    assert verdicts(result)["fast-ops"] == "cpu-only"
+    assert "for torch 2.8.0 and CUDA 12.0" in result.finding("cpu-only-package")["fix"][0]
+    install_torch(with_torch, cuda=None)
+    assert with_torch.check().finding("cpu-only-package")["frameworks"] == ["torch", "fast-ops"]
 
 
 def test_an_add_on_without_its_torch(host):

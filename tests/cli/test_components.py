@@ -255,3 +255,9 @@ def test_code_for_the_gpu_in_only_a_few_kernels_decides_nothing(environment):
     add(environment, {"_core.so": with_section(PLAIN, ".nv_fatbin", code)})
     verdicts = [environment.check("--gpu", gpu).verdict for gpu in ("V100", "H100", "A100")]
     assert verdicts == ["gpu", "unknown", "fails"]
+
+
+def test_a_package_that_carries_nvidias_library_is_no_wheel_of_nvidias(environment):
+    files = {"libsolve.so": BROKEN, "libcudart.so.12": nvidia.library("libcudart.so.12")}
+    add(environment, files, code='open_library("solve")')
+    assert environment.check().verdict == "fails"

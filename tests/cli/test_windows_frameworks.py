@@ -198,6 +198,22 @@ def test_torch_brings_its_dlls_and_lends_them(ort):
     assert ort.check("--framework", "onnxruntime", "--preload").verdict == "gpu"
 
 
+@pytest.mark.parametrize(("function", "verdict"), [("?old@c10@@YAXXZ", "gpu"), ("?new@", "fails")])
+def test_an_add_on_takes_torchs_dlls_and_its_own(python, function, verdict):
+    core = below("torch/lib", dll("torch_cpu.dll", exports=["?old@c10@@YAXXZ"]))
+    python.install("torch", "2.5.1+cu124", torch("12.4") | core)
+    module = dll(
+        "ops/_C.pyd",
+        needed=["helper-0123456789abcdef.dll"],
+        imports={"torch_cpu.dll": [function]},
+        fatbin=fatbin("sm_75"),
+    )
+    helper = below("ops.libs", dll("helper-0123456789abcdef.dll"))
+    python.install("ops", "1.0", module | helper | {"ops/__init__.py": "from . import _C"})
+    result = python.check("--framework", "ops")
+    assert (result.verdict, result.codes) == (verdict, ["package-conflict"] * (verdict == "fails"))
+
+
 def test_pypis_torch_is_pointed_to_pytorchs_index(python):
     python.install("torch", "2.5.1", torch(None))
     finding = python.check().finding("cpu-only-package")

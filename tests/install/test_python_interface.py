@@ -119,5 +119,5 @@ def test_require_only_warns_where_the_files_do_not_decide(kernel):
 
 
 def test_a_job_that_cannot_be_done_is_no_verdict(kernel):
-    last = kernel.execute("ongpu.require('abacus')").err.splitlines()[-1]
+    last = kernel.execute("ongpu.require('torch', '--gpu=abacus')").err.splitlines()[-1]
     assert last.startswith("RuntimeError: ongpu: ") and "abacus" in last
