@@ -32,24 +32,34 @@ void bases_replay(Judging *judging, const Component *component) {
         judging->faulty |= trace->faults.count || trace->findings.count || trace->cpu_only;
         EACH (base, trace->bases) {
             map_add(arena, &judging->imported, base->trace->component->name);
+            if (base->trace->faults.count)
+                map_add(arena, &judging->faulty_there, base->trace->component->name);
             if (base->tie != TIE_OPTIONAL)
                 PUSH(arena, queue, base->trace->component);
         }
     }
 }
 
-static bool passes_on(const Finding *finding, Tie tie) {
-    Effect effect = finding->effect;
-    return tie == TIE_LINKED ? effect.verdict != VERDICT_GPU
-                             : effect.stage == STAGE_IMPORT && effect.verdict == VERDICT_FAILS;
+static bool is_of_loading(const Finding *finding) {
+    return diagnose_depends_on_search(finding) && finding->effect.stage <= STAGE_LOAD;
 }
 
-static void inherit(Arena *arena, ComponentResult *result, Findings findings, Tie tie) {
+static bool passes_on(const Finding *finding, const Base *base) {
+    Effect effect = finding->effect;
+    // What was imported before it has supplied the base here.
+    if (is_of_loading(finding) && !base->trace->faults.count && !base->trace->bases.count)
+        return false;
+    return base->tie == TIE_LINKED
+               ? effect.verdict != VERDICT_GPU
+               : effect.stage == STAGE_IMPORT && effect.verdict == VERDICT_FAILS;
+}
+
+static void inherit(Arena *arena, ComponentResult *result, Findings findings, const Base *base) {
     Findings passed = {0}, own = {0};
     EACH (finding, findings) {
-        if (passes_on(*finding, tie))
+        if (passes_on(*finding, base))
             PUSH(arena, passed, *finding);
-        if (passes_on(*finding, tie) && !finding_occurs_in(result->inherited, *finding))
+        if (passes_on(*finding, base) && !finding_occurs_in(result->inherited, *finding))
             PUSH(arena, result->inherited, *finding);
     }
     // The same fault, or the same remark, is said once: about the base.
@@ -69,10 +79,11 @@ static void doubt_if_incidental(const Judging *judging, ComponentResult *result)
     const Trace *trace = result->trace;
     const char *name = trace->component->name, *asker = map_get(&judging->required, name);
     if (!asker || judging->request->framework || trace->component->recipe != &DEFAULT_RECIPE ||
-        trace_has_linked_base(trace) || map_get(&judging->imported, name))
+        trace_has_linked_base(trace) || map_get(&judging->faulty_there, name))
         return;
+    bool imported = map_get(&judging->imported, name);
     EACH (finding, result->findings) {
-        if (finding_doubt(*finding))
+        if ((!imported || is_of_loading(*finding)) && finding_doubt(*finding))
             finding_evidence(arena, *finding, SAY(arena, MSG_ONLY_REQUIRED, name, asker));
     }
 }
@@ -91,8 +102,8 @@ const ComponentResult *bases_judge(Judging *judging, const Component *component)
         if (base->tie == TIE_OPTIONAL)
             continue;
         const ComponentResult *other = bases_judge(judging, base->trace->component);
-        inherit(arena, result, other->findings, base->tie);
-        inherit(arena, result, other->inherited, base->tie);
+        inherit(arena, result, other->findings, base);
+        inherit(arena, result, other->inherited, base);
         if (base->tie == TIE_LINKED && version_compare(version_parse(other->minimum_driver),
                                                        version_parse(result->minimum_driver)) > 0)
             result->minimum_driver = other->minimum_driver;

@@ -17,7 +17,7 @@ static void report_list(const Survey *survey, const BadList *list, Findings *fin
 
 static bool is_reported(Findings findings, const char *name) {
     EACH (finding, findings) {
-        if ((*finding)->code == CODE_LIBRARY_CORRUPT && strings_contain((*finding)->subjects, name))
+        if (strings_contain((*finding)->subjects, name))
             return true;
     }
     return false;
@@ -35,11 +35,30 @@ static void report_file(Survey *survey, const CompiledFile *file, Findings *find
                     command_reinstall(arena, survey->python, package));
 }
 
+static void report_lost_files(const Survey *survey, const Holding *holding, Findings *findings) {
+    Arena *arena = survey->arena;
+    Strings lost = {0};
+    EACH (file, holding->files) {
+        if ((*file)->state == FILE_GONE && !is_reported(*findings, path_name((*file)->path)))
+            PUSH(arena, lost, (*file)->path);
+    }
+    if (!lost.count || !holding->component || !holding->package || !holding->component->folder)
+        return;
+    const Package *package = holding->package;
+    Finding *finding = finding_add(
+        arena, findings, CODE_PACKAGE_CONFLICT, HARMLESS,
+        SAY(arena, MSG_FILES_LOST, package_title(arena, package), text_short_list(arena, lost)));
+    finding_subject(arena, finding, package->name);
+    finding_fix(arena, finding, text_of(MSG_FIX_REINSTALL),
+                command_reinstall(arena, survey->python, package));
+}
+
 void damage_report(Survey *survey, Findings *findings) {
     const FileIndex *index = file_index(survey);
     EACH (list, index->bad_lists)
         report_list(survey, list, findings);
     EACH (holding, index->holdings) {
+        report_lost_files(survey, *holding, findings);
         EACH (file, (*holding)->files) {
             if ((*file)->state == FILE_DAMAGED && !is_reported(*findings, path_name((*file)->path)))
                 report_file(survey, *file, findings);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "catalog/family_packages.h"
 #include "packages/requirements.h"
+#include "text/text.h"
 
 #include <string.h>
 
@@ -12,6 +13,23 @@ bool is_cuda_library(Arena *arena, const char *name) {
     name = name_without_hash(arena, name);
     const Family *family = family_of(name);
     return family && family->product != PRODUCT_ZLIB && !so_has_stem(name, "libnvidia-ml");
+}
+
+static const Component *named_after(Survey *survey, const char *library) {
+    const char *word = library + (str_starts(library, "lib") ? 3 : 0);
+    return map_get(&file_index(survey)->known_by_name, str_until(survey->arena, word, "._-"));
+}
+
+// A framework that has a library for the CPU names those for CUDA so. Linking one of its others
+// shows nothing, whatever that one links in turn.
+static bool is_for_cpu(Survey *survey, const char *library) {
+    const Component *framework =
+        str_contains(library, "cuda") ? NULL : named_after(survey, library);
+    if (!framework)
+        return false;
+    const char *name = str_format(survey->arena, survey->windows ? "%s_cpu.dll" : "lib%s_cpu.so",
+                                  framework->module);
+    return file_named(survey, NULL, name) != NULL;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST_LINK deep
@@ -24,7 +42,8 @@ static bool uses_gpu(Survey *survey, CompiledFile *file, int depth) {
         uses = uses || is_cuda_library(survey->arena, *name);
     for (size_t i = 0; !uses && i < file->needed.count; i++) {
         CompiledFile *linked = file_named(survey, file->holding, file->needed.items[i]);
-        uses = linked && uses_gpu(survey, linked, depth + 1);
+        const char *name = file->needed.items[i];
+        uses = linked && !is_for_cpu(survey, name) && uses_gpu(survey, linked, depth + 1);
     }
     file->gpu = uses ? GPU_USED : GPU_UNUSED;
     return uses;
@@ -51,8 +70,7 @@ const Component *component_of_library(Survey *survey, const Holding *needer, con
         return NULL;
     CompiledFile *file = file_named(survey, needer, name);
     const Holding *holding = file ? file->holding : NULL;
-    const char *word = str_until(survey->arena, name + (str_starts(name, "lib") ? 3 : 0), "._-");
-    const Component *component = map_get(&file_index(survey)->known_by_name, word);
+    const Component *component = named_after(survey, name);
     if (holding && holding->component != component)
         component = holding->component && (holding->says_cuda || file_uses_gpu(survey, file))
                         ? holding->component
@@ -225,10 +243,21 @@ static bool is_shadowed(const Survey *survey, const char *relative, const char *
     return first && !path_equal(first, folder);
 }
 
+// Its package has a list, which names nothing outside its own metadata.
+static void note_short_list(Survey *survey, const Holding *unlisted) {
+    const Package *package = unlisted->package;
+    const Holding *listed = map_get(&survey->files->by_package, package->name);
+    if (listed && listed->tops.count == 1 && str_equal(listed->site, unlisted->site) &&
+        str_equal(listed->tops.items[0], path_name(package->metadata)))
+        PUSH(survey->arena, survey->files->bad_lists,
+             (BadList){package, path_join(survey->arena, package->metadata, "RECORD"),
+                       text_of(MSG_RECORD_MALFORMED)});
+}
+
 static Component *make_component(Survey *survey, Holding *holding, const CompiledFile *file) {
     Arena *arena = survey->arena;
-    if (!holding->package)
-        holding->package = unlisted_package(survey, holding);
+    if (!holding->package && (holding->package = unlisted_package(survey, holding)))
+        note_short_list(survey, holding);
     const char *relative = main_module(survey, holding, file);
     const char *folder = relative ? path_join(arena, holding->site, relative) : NULL;
     if (!folder || is_shadowed(survey, relative, folder))

@@ -41,8 +41,8 @@ static Candidate describe(Survey *survey, const Startup *startup, const Map *imp
     candidate.mention = mention                                                  ? *mention
                         : map_get(&startup->named, file_stem(arena, file->path)) ? MENTION_NAMED
                                                                                  : MENTION_NONE;
-    candidate.for_this_python = !str_contains(path_name(file->path), ".cp") ||
-                                python_can_import(arena, survey->python, file->path);
+    const char *tag = strstr(path_name(file->path), survey->windows ? ".cp3" : ".cpython-");
+    candidate.for_this_python = !tag || python_can_import(arena, survey->python, tag);
     for (const char *c = file->path; (c = strchr(c, '/')); c++)
         candidate.depth++;
     EACH (name, file->needed) {
@@ -130,6 +130,22 @@ static bool is_side_line(Survey *survey, Candidates candidates, const Candidate 
     return false;
 }
 
+// It also has the same file for another kind of GPU interface, and picks one that loads.
+static bool has_other_back_end(Arena *arena, Candidates candidates, const Candidate *principal) {
+    Strings back_ends = str_words(arena, "vulkan kompute opencl", " ");
+    const char *name = path_name(principal->file->path);
+    if (principal->mention == MENTION_IMPORTED || !str_contains(name, "cuda"))
+        return false;
+    EACH (back_end, back_ends) {
+        const char *twin = str_replace(arena, name, "cuda", *back_end);
+        EACH (other, candidates) {
+            if (str_equal(path_name(other->file->path), twin))
+                return true;
+        }
+    }
+    return false;
+}
+
 Roles component_roles(Survey *survey, const Component *component) {
     Arena *arena = survey->arena;
     Candidates candidates = candidates_of(survey, component), relevant = {0};
@@ -143,7 +159,9 @@ Roles component_roles(Survey *survey, const Component *component) {
     Roles roles = {0};
     if (!best)
         return roles;
-    roles.is_plug_in = is_side_line(survey, candidates, best);
+    roles.is_plug_in =
+        is_side_line(survey, candidates, best) || has_other_back_end(arena, candidates, best);
+    roles.uses_gpu = best->uses_gpu || best->file->holding->says_cuda;
     PUSH(arena, roles.principal, best->file);
     const char *key = best->mention == MENTION_IMPORTED ? NULL : variant_key(arena, best->file);
     Map seen = {0};

@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     CompiledFiles principal; // alternatives, of which one must load; the likeliest first
+    bool uses_gpu;           // else they only link another component
     bool is_plug_in;         // they are a side line of a package that works without them
     LIST(OptionalFile) optional;
 } Roles;

@@ -160,6 +160,14 @@ static void follow_statement(Walk *walk, const char *package, ImportStatement st
     }
 }
 
+// For some Python: with at most one tag between the module's name and the ending.
+static bool is_named_as_module(Arena *arena, const char *path) {
+    Strings parts = str_split(arena, path_name(path), ".");
+    return (str_ends(path, ".so") || str_ends(path, ".pyd")) &&
+           (parts.count == 2 || (parts.count == 3 && (str_starts(parts.items[1], "cp") ||
+                                                      str_starts(parts.items[1], "abi3"))));
+}
+
 static void add_holding(Walk *walk, const Holding *holding) {
     Arena *arena = walk->survey->arena;
     EACH (top, holding->tops)
@@ -171,7 +179,7 @@ static void add_holding(Walk *walk, const Holding *holding) {
         if (str_starts(stem, "lib") && !map_get(&walk->stems, stem + 3))
             map_put(arena, &walk->stems, stem + 3, (void *)stem);
         const char *key = path_join(arena, path_parent(arena, file->path), stem);
-        if ((str_ends(file->path, ".so") || str_ends(file->path, ".pyd")) &&
+        if (is_named_as_module(arena, file->path) &&
             (!map_get(&walk->compiled, key) ||
              python_can_import(arena, walk->survey->python, file->path)))
             map_put(arena, &walk->compiled, key, file);

@@ -120,7 +120,7 @@ static void add_evidence(const Facts *facts, Finding *finding, const Misfit *mis
                              fault_needer(facts, first_library)));
     EACH (library, libraries)
         finding_subject(arena, finding, *library);
-    if (misfit->unmet)
+    if (misfit->unmet && str_starts(misfit->unmet->range, "=="))
         finding_evidence(arena, finding,
                          SAY(arena, MSG_DECLARES, misfit->add_on->title, misfit->unmet->name,
                              misfit->unmet->range));
@@ -139,8 +139,10 @@ static Strings reasons(Arena *arena, const Misfit *misfit) {
         PUSH(arena, lines, SAY(arena, MSG_BASE_WITHOUT_CUDA, add_on->title, base->title));
     if (misfit->unmet)
         PUSH(arena, lines,
-             SAY(arena, MSG_BUILT_FOR_OTHER_RELEASE, add_on->title, base->component->name,
-                 built_for(arena, misfit), release_of(base)));
+             SAY(arena,
+                 str_starts(misfit->unmet->range, "==") ? MSG_BUILT_FOR_OTHER_RELEASE
+                                                        : MSG_REQUIRES_OTHER_RELEASE,
+                 add_on->title, base->component->name, built_for(arena, misfit), release_of(base)));
     if (misfit->other_cuda)
         PUSH(arena, lines,
              SAY(arena, MSG_BUILT_FOR_OTHER_CUDA, add_on->title,
@@ -202,9 +204,10 @@ static void fix_by_release(const Facts *facts, Finding *finding, const Misfit *m
 
 void fix_build_for_base(const Facts *facts, Finding *finding, const Trace *base) {
     Arena *arena = facts->arena;
+    const Trace *trace = facts->trace;
     finding_fix(arena, finding,
                 SAY(arena, base->cuda.count ? MSG_FIX_ADD_ON_BUILD_FOR_CUDA : MSG_FIX_ADD_ON_BUILD,
-                    facts->trace->component->name, base->title,
+                    trace->package ? trace->package->name : trace->component->name, base->title,
                     version_text(arena, version_head(base->cuda, 2))),
                 NULL);
 }
@@ -213,8 +216,10 @@ static void add_fix(const Facts *facts, Finding *finding, const Misfit *misfit) 
     Arena *arena = facts->arena;
     const Trace *add_on = misfit->add_on, *base = misfit->base;
     const Recipe *recipe = base->component->recipe;
-    const char *name = add_on->component->name;
-    bool installed = add_on->package && base->package && base->package->version;
+    const char *name = add_on->package ? add_on->package->name : NULL;
+    // An editable install is the user's own checkout, which no release may replace.
+    bool installed = name && base->package && base->package->version &&
+                     (!add_on->folder || path_within(add_on->folder, add_on->package->folder));
     const char *range = installed && recipe->fitting_add_on
                             ? recipe->fitting_add_on(arena, name, version_parse(release_of(base)))
                             : NULL;

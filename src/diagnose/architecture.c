@@ -179,7 +179,8 @@ static bool check_own_code(const Facts *facts, Findings *findings) {
     Finding *finding = report_gpus(facts, findings, unfit, MSG_NO_CODE, trace->title);
     finding_evidence(arena, finding, targets_of(facts));
     if (trace->any_code_may_serve && has_special_code(trace, unfit) && finding_doubt(finding))
-        finding_evidence(arena, finding, text_of(MSG_SOME_KERNELS_RUN));
+        finding->message =
+            SAY(arena, MSG_SOME_KERNELS_RUN, trace->title, text_list(arena, finding->subjects));
     bool too_old = true;
     EACH (target, trace->code.targets)
         too_old &= target->sm > unfit.items[0].sm;

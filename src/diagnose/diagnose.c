@@ -39,6 +39,10 @@ static void rule_cpu_only(const Facts *facts, Findings *findings) {
                     SAY(arena, MSG_CPU_ONLY, trace->title));
     finding_subject(arena, finding, trace->package ? trace->package->name : trace->component->name);
     finding_evidence(arena, finding, trace->cpu_only);
+    if (trace->may_have_no_gpu_build) {
+        finding->level = LEVEL_NOTE;
+        return;
+    }
     EACH (base, trace->bases) {
         if (base->tie == TIE_LINKED && !finding->fix.lines.count)
             fix_build_for_base(facts, finding, base->trace);
@@ -84,9 +88,9 @@ Findings diagnose_trace(const Facts *given) {
     }
     EACH (finding, facts->trace->findings)
         PUSH(facts->arena, findings, *finding);
-    if (facts->trace->cpu_only)
-        rule_cpu_only(facts, &findings);
     trace.faults = rule_add_on(facts, &findings);
+    if (trace.cpu_only && !(trace.bases.count && findings_have_error(findings)))
+        rule_cpu_only(facts, &findings);
     // What a build that has to be replaced asks of the machine is of no interest.
     trace.reaches_driver &=
         trace.faults.count == given->trace->faults.count || !findings_have_error(findings);

@@ -20,17 +20,20 @@ Record record_open(const Source *source, const Package *package) {
     Record record = {path_join(source->arena, package->metadata, "RECORD")};
     size_t size = 0;
     const char *text = source_read(source, record.path, &size);
-    if (text && is_whole(text, size)) {
-        record.rest = text;
+    bool whole = text && is_whole(text, size);
+    record.rest = whole ? text : NULL;
+    if (whole && strstr(text, "/RECORD,"))
         return record;
-    }
-    FileKind kind = source_info(source, record.path).kind;
     const char *installer =
         source_read_text(source, path_join(source->arena, package->metadata, "INSTALLER"));
-    if (text)
+    // Those two always write one, and have it list itself.
+    bool expected = str_starts(installer, "pip") || str_starts(installer, "uv");
+    FileKind kind = source_info(source, record.path).kind;
+    if (text && (expected || !whole))
         record.problem = text_of(MSG_RECORD_MALFORMED);
-    else if (kind != FILE_ABSENT || str_starts(installer, "pip") || str_starts(installer, "uv"))
+    else if (!text && (expected || kind != FILE_ABSENT))
         record.problem = file_problem(kind == FILE_REGULAR ? FILE_UNREADABLE : kind);
+    record.rest = record.problem ? NULL : record.rest;
     return record;
 }
 

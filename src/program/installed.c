@@ -33,6 +33,7 @@ Components installed_components(Survey *survey) {
 static bool import_library(Replay *replay) {
     const char *path = replay->survey->library;
     const CompiledFile *file = map_get(&replay->survey->files->by_path, path);
+    replay_set_package(replay, file->holding->package);
     replay->trace->title = path_name(path);
     if (file->holding->component && file->holding->component->recipe->lends_libraries)
         replay_import_base(replay, file->holding->component, TIE_LINKED);
@@ -48,5 +49,7 @@ const Component *installed_library(Survey *survey) {
     Component *component = NEW(survey->arena, Component);
     *component = (Component){NATIVE.name, .recipe = &RECIPE};
     PUSH(survey->arena, component->holdings, file->holding);
+    if (file->holding->package)
+        PUSH(survey->arena, component->packages, file->holding->package);
     return component;
 }

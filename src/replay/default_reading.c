@@ -64,14 +64,40 @@ static bool is_intact(Replay *replay) {
     return false;
 }
 
+static bool report_gone(Replay *replay, const char *path, Effect effect) {
+    Arena *arena = replay->arena;
+    Trace *trace = replay->trace;
+    Finding *finding = finding_add(arena, &trace->findings, CODE_PACKAGE_CONFLICT, effect,
+                                   SAY(arena, MSG_FILES_LOST, trace->title, path));
+    finding_subject(arena, finding, path_name(path));
+    if (trace->package)
+        finding_fix_reinstall(arena, finding, text_of(MSG_FIX_REINSTALL), replay->survey->python,
+                              trace->package);
+    return false;
+}
+
+// Installing it again would bring the same file.
+static bool report_other_python(Replay *replay, const char *path) {
+    Arena *arena = replay->arena;
+    Trace *trace = replay->trace;
+    const char *version = version_text(arena, replay->survey->python->version);
+    supply_attempt(replay, path); // so that a base which does not fit is named too
+    Finding *finding = finding_add(arena, &trace->findings, CODE_PACKAGE_CONFLICT, IMPORT_FAILS,
+                                   SAY(arena, MSG_EXTENSION_ABSENT, trace->title, version));
+    finding_subject(arena, finding, path_name(path));
+    finding_evidence(arena, finding, SAY(arena, MSG_FOR_OTHER_PYTHON, path));
+    finding_fix(arena, finding, SAY(arena, MSG_FIX_BUILD_FOR_PYTHON, version), NULL);
+    return false;
+}
+
 static bool import_own_module(Replay *replay, const StartupImport *import) {
     Arena *arena = replay->arena;
     const char *path = import->file->path;
-    if (python_can_import(arena, replay->survey->python, path))
-        return supply_require(replay, path, IMPORT_FAILS);
-    replay_report_absent_extension(
-        replay, path_join(arena, path_parent(arena, path), file_stem(arena, path)), IMPORT_FAILS);
-    return false;
+    if (file_inspect(replay->survey, import->file)->state == FILE_GONE)
+        return report_gone(replay, path, IMPORT_FAILS);
+    if (!python_can_import(arena, replay->survey->python, path))
+        return report_other_python(replay, path);
+    return supply_require(replay, path, IMPORT_FAILS);
 }
 
 bool default_import_modules(Replay *replay) {
@@ -147,6 +173,16 @@ static Object *with_most_kernels(const Replay *replay, Objects objects) {
     return best;
 }
 
+static bool links_more_kernels(const Replay *replay, Objects objects, const Object *holder) {
+    bool links = false;
+    EACH (object, objects)
+        links |= *object != holder && binary_gpu_code((*object)->binary).size;
+    EACH (base, replay->trace->bases)
+        links |= base->tie == TIE_LINKED && base->trace->any_code_may_serve &&
+                 base->trace->code.targets.count;
+    return links;
+}
+
 static void read_cuda(Replay *replay, Objects objects) {
     Trace *trace = replay->trace;
     const Object *kernels = with_most_kernels(replay, objects);
@@ -161,6 +197,12 @@ static void read_cuda(Replay *replay, Objects objects) {
     }
     replay_infer_cuda_from_code(replay, kernels);
     trace->any_code_may_serve = true;
+    // A few kernels for exact GPUs, beside a library that has the ordinary ones.
+    bool all_special = trace->code.targets.count;
+    EACH (target, trace->code.targets)
+        all_special &= target->variant != 0;
+    if (all_special && links_more_kernels(replay, objects, kernels))
+        trace->code = (GpuCode){0};
 }
 
 bool default_load_entry(Replay *replay, const char *path, Effect effect) {
@@ -264,8 +306,11 @@ bool default_import(Replay *replay) {
     import_required_frameworks(replay);
     Roles roles = component_roles(replay->survey, trace->component);
     const CompiledFile *chosen = choose_alternative(replay, roles.principal);
-    if (!chosen || says_cpu(replay))
+    if (!roles.uses_gpu || says_cpu(replay))
         trace->cpu_only = SAY(replay->arena, MSG_NO_FILE_USES_GPU, trace->folder);
+    trace->may_have_no_gpu_build = chosen && !says_cpu(replay);
+    if (chosen && chosen->state == FILE_GONE)
+        return report_gone(replay, chosen->path, LOAD_FAILS);
     trace->is_plug_in = roles.is_plug_in;
     if (!chosen || !default_load_entry(replay, chosen->path, LOAD_FAILS))
         return false;

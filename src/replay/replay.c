@@ -228,7 +228,7 @@ static Object *interpreter_core(const Replay *replay) {
     return replay->process->program;
 }
 
-void replay_report_absent_extension(Replay *replay, const char *path, Effect effect) {
+static void report_absent_extension(Replay *replay, const char *path, Effect effect) {
     Arena *arena = replay->arena;
     Trace *trace = replay->trace;
     const Python *python = replay->survey->python;
@@ -254,7 +254,7 @@ Object *replay_import(Replay *replay, const char *relative, Effect effect) {
                                              path_parent(replay->arena, wanted), path_name(wanted));
     if (path)
         return replay_require(replay, interpreter_core(replay), path, 0, effect);
-    replay_report_absent_extension(replay, wanted, effect);
+    report_absent_extension(replay, wanted, effect);
     return NULL;
 }
 

@@ -56,8 +56,6 @@ void replay_searched_wheels(Replay *replay);
 
 // Imports the extension module at `relative` below the framework's folder, as "capi/module".
 Object *replay_import(Replay *replay, const char *relative, Effect effect);
-// `path` is that of an extension module without its ending.
-void replay_report_absent_extension(Replay *replay, const char *path, Effect effect);
 // Opens a file by its path, as Python does. Records nothing.
 const Load *replay_open_file(Replay *replay, const char *path, int flags);
 // Runs the hook that `ongpu fix` has left for the package in `folder`, if any still applies.

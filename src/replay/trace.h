@@ -79,8 +79,9 @@ typedef struct Trace {
     LIST(Base) bases;
     bool usable; // its import got far enough for it to ask for the GPU
     bool from_conda;
-    bool refuses_other_cuda; // than its base's
-    bool is_plug_in;         // its GPU code is a side line of a package that works without it
+    bool refuses_other_cuda;    // than its base's
+    bool may_have_no_gpu_build; // so `cpu_only` need not be a mistake
+    bool is_plug_in;            // its GPU code is a side line of a package that works without it
     LIST(Intruder) intruders;
     const char *cpu_only; // the evidence, where this build has no GPU support
     Version cuda;         // that it is built for; may be the major alone

@@ -190,3 +190,38 @@ def test_a_leftover_wheel_that_shadows_another_is_named(host):
     assert "nvidia-curand-cu12 shadows nvidia-curand," in finding["message"]
     install(environment, "other", "1.0", {}, "nvidia-curand-cu12")
     assert environment.check("--gpu=T4", "--driver=580").codes == []
+
+
+def test_an_add_on_that_has_no_use_for_cuda_is_cpu_only_without_a_warning(with_torch):
+    add(with_torch, kernels(("libtorch_cpu.so",), targets=None))
+    result = with_torch.check()
+    assert (result.status, result.codes, verdicts(result)["fast-ops"]) == (0, [], "cpu-only")
+    add(with_torch, kernels(("libtorch_cuda.so",), targets=None))
+    assert verdicts(with_torch.check())["fast-ops"] == "gpu"
+
+
+LISTED = 'torchao_pytorch_compatible_versions = [(_parse_version("0.15.0"), _parse_version("{}"))]'
+
+
+@pytest.mark.parametrize(
+    ("code", "symbols", "verdict"),
+    [
+        (LISTED.format("2.8.0"), (), "gpu"),
+        (LISTED.format("2.9.1"), (), "unknown"),
+        ('if str(torch.__version__) >= "2.8": skip = True', (), "unknown"),
+        ("", (LATER_TORCH_SYMBOL,), "unknown"),
+    ],
+)
+def test_torchao_does_without_its_kernels(with_torch, code, symbols, verdict):
+    add(with_torch, extension(*symbols), name="torchao", version="0.15.0", code=LOADS_BY_PATH + code)
+    result = with_torch.check()
+    assert (result.status, verdicts(result)["torchao"]) == (0, verdict)
+
+
+def test_a_library_that_loads_only_after_torch_is_no_fault_of_the_add_on_that_needs_it(with_torch):
+    library = kernels(soname="libops.so")
+    install(with_torch, "ops", "1", {"ops/__init__.py": "load('libops')", "ops/libops.so": library})
+    add(with_torch, extension(needed=["libops.so"]), "ops", code="import torch, ops\nload('_C')")
+    result = with_torch.check()
+    assert (result.status, verdicts(result)["fast-ops"]) == (0, "gpu")
+    assert result.finding("library-not-on-path")["unless"] == ["import torch"]

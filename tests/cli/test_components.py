@@ -197,7 +197,7 @@ def test_a_conda_package_whose_gpu_code_is_in_another(host):
     assert result.framework["package"] == "py-solver"
 
 
-@pytest.mark.parametrize("record", [b"", b"solver/__init__.py,sha256=0,1\nsolv", bytes(99), None])
+@pytest.mark.parametrize("record", [b"", b"a.py,sha256=0,1\nsolv", b"a.py,,1\n", bytes(99), None])
 def test_a_damaged_record_is_named_and_the_package_still_judged(environment, record):
     path = add(environment, {"_core.so": BROKEN}) + "/RECORD"
     environment.host.path(path).unlink()
@@ -261,3 +261,38 @@ def test_a_package_that_carries_nvidias_library_is_no_wheel_of_nvidias(environme
     files = {"libsolve.so": BROKEN, "libcudart.so.12": nvidia.library("libcudart.so.12")}
     add(environment, files, code='open_library("solve")')
     assert environment.check().verdict == "fails"
+
+
+def test_a_file_with_more_tags_is_no_module_of_that_name(environment):
+    builds = {f"_core.cu{n}.{EXTENSION}": kernels((f"libcudart.so.{n}",)) for n in (12, 13)}
+    environment.host.add(SYSTEM_LIBRARIES, nvidia.toolkit(12))
+    add(environment, builds, code="sys.modules['solver._core'] = pick()\n" + IMPORTS)
+    assert environment.check().outcome == (0, "gpu", [])
+
+
+def test_kernels_for_exact_gpus_leave_the_verdict_to_the_library_that_they_link(environment):
+    core = kernels(("libops.so",), targets="sm_90a", rpath="$ORIGIN")
+    add(environment, {"_core.so": core, "libops.so": STATIC})
+    assert environment.check().verdict == "gpu"
+    add(environment, {"_core.so": kernels((), targets="sm_90a")})
+    assert environment.check().verdict == "fails"
+
+
+def test_a_cuda_back_end_beside_a_vulkan_one_is_only_in_doubt(environment):
+    add(environment, {"libmodel-cuda.so": BROKEN, "libmodel-vulkan.so": PLAIN}, code="#")
+    assert environment.check().outcome == (0, "unknown", ["library-missing"])
+
+
+@pytest.mark.parametrize(("name", "status"), [("_core.so", 1), ("libjpeg.so.8", 0)])
+def test_a_lost_file_is_named(environment, name, status):
+    add(environment, {"_core.so": STATIC, "_more.so": STATIC, "libjpeg.so.8": PLAIN})
+    environment.host.path(f"{environment.site}/solver/{name}").unlink()
+    result = environment.check()
+    assert result.status == status
+    assert result.finding("package-conflict")["message"].endswith(f"/solver/{name}")
+
+
+def test_a_record_that_lists_only_itself_is_named(environment):
+    folder = install(environment, "solver", "1", {})
+    environment.host.add(environment.site, below("solver", {"__init__.py": "#", "_a.so": STATIC}))
+    assert f"{folder}/RECORD" in environment.check().finding("package-conflict")["message"]

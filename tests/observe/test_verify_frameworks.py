@@ -150,3 +150,12 @@ def test_a_triton_that_only_came_with_torch_may_lack_its_tools(machine):
     result = machine.verify()
     assert (result.status, outcomes(result)["triton"]) == (0, "failed")
     assert machine.verify("--framework", "triton").status == 1
+
+
+@pytest.mark.parametrize(("code", "outcome"), [("#", "skipped"), ("import absent", "failed")])
+def test_a_package_without_a_probe_is_imported(machine, code, outcome):
+    (machine.site / "solver").mkdir()
+    (machine.site / "solver/__init__.py").write_text(code)
+    link(machine.site / "solver/_core.so", *needing("libcublas.so.12"))
+    result = machine.verify()
+    assert (outcomes(result)["solver"], result.status) == (outcome, outcome == "failed")

@@ -51,10 +51,10 @@ def fatbin(targets: str, ptx_isa: tuple[int, int] = (8, 2), zstd: bool = False) 
     """One container without payloads, for targets such as "sm_75 sm_80 compute_90"."""
     entries = b""
     for target in targets.split():
-        kind, sm = target.split("_")
+        kind, sm = target.removesuffix("a").split("_")
         entries += struct.pack(
             "<HHIQ8xHHI8xQ16x",
             *(1 if kind == "compute" else 2, 0x101, 64, 0, ptx_isa[1], ptx_isa[0], int(sm)),
-            0x8000 if zstd else 0,
+            0x8000 * zstd | 0x100000 * target.endswith("a"),
         )
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries

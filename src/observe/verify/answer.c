@@ -178,6 +178,8 @@ static void decide(const Reading *reading) {
                  line ? line : SAY(arena, MSG_VERIFY_EXITED, str_number(arena, ending->status)));
     } else if (!has_every_result(probe)) {
         conclude(arena, probe, OUTCOME_FAILED, text_of(MSG_VERIFY_NO_RESULT));
+    } else if (probe->kind == KIND_FRAMEWORK && !probe->tasks.count) {
+        conclude(arena, probe, OUTCOME_SKIPPED, text_of(MSG_VERIFY_NO_PROBE));
     } else {
         conclude(arena, probe, OUTCOME_PASSED, NULL);
     }

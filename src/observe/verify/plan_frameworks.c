@@ -32,7 +32,7 @@ static void set_command(const Setting *setting, Probe *probe, const TargetResult
     Strings words = strings_of(arena, target->target.program);
     PUSH(arena, words, "-B");
     PUSH(arena, words, scratch_path(setting, "harness.py"));
-    PUSH(arena, words, framework->name);
+    PUSH(arena, words, probe->tasks.count ? framework->name : "-");
     PUSH(arena, words, str_number(arena, probe->gpu));
     PUSH(arena, words, probe->provider);
     if (request->import_first)
@@ -60,12 +60,10 @@ static void plan_provider(const Setting *setting, const TargetResult *target,
     }
     if (framework->recipe->providers)
         probe->title = SAY(arena, MSG_VERIFY_WITH_PROVIDER, trace->title, provider.name);
-    if (!scratch_has(str_format(arena, "probe_%s.py", framework->name))) {
-        probe->detail = text_of(MSG_VERIFY_NO_PROBE);
-        return;
-    }
     const char *tasks = framework->recipe->probe.tasks;
-    probe->tasks = str_words(arena, tasks ? tasks : USUAL_TASKS, " ");
+    // Without a probe of its own it is only imported.
+    if (scratch_has(str_format(arena, "probe_%s.py", framework->name)))
+        probe->tasks = str_words(arena, tasks ? tasks : USUAL_TASKS, " ");
     set_command(setting, probe, target, result);
     // check's libraries and findings are those of the provider that was asked for.
     if (!str_equal(provider.name, trace->provider))

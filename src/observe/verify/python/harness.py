@@ -95,7 +95,8 @@ def main() -> None:
         scope: Dict[str, Any] = {}
         for statement in sys.argv[4:]:
             exec(statement, scope)  # noqa: S102 - ongpu's own imports
-        importlib.import_module("probe_" + framework).work(Job(int(gpu), provider))
+        if framework != "-":
+            importlib.import_module("probe_" + framework).work(Job(int(gpu), provider))
     except Exception as error:  # noqa: BLE001 - whatever it is, it is the answer
         traceback.print_exc()
         answer("error", type(error).__name__ + ": " + str(error))
