@@ -5,6 +5,7 @@
 #include "check/damage.h"
 #include "check/order.h"
 #include "check/script/script.h"
+#include "finding/commands.h"
 #include "inventory/inventory.h"
 #include "program/installed.h"
 #include "recipes/recipes.h"
@@ -197,8 +198,11 @@ static TargetResult examine(Session *session, const CheckRequest *request, Host 
         damage_report(survey, &result.findings);
     if (!wanted.count && !target.script)
         report_absence(session, request, &result);
-    EACH (finding, result.findings)
+    EACH (finding, result.findings) {
         (*finding)->target = target.path;
+        if (target.python && target.python->manifest)
+            finding_follow_project(survey->source, *finding, target.python);
+    }
     result.findings = findings_by_level(arena, result.findings);
     return result;
 }

@@ -144,6 +144,25 @@ void finding_fix_in_project(const Source *source, Finding *finding, const Python
         finding_fix(source->arena, finding, step->advice, step->command);
 }
 
+void finding_follow_project(const Source *source, Finding *finding, const Python *python) {
+    const PackageChange *const changes[] = {finding->fix.libraries, finding->fix.packages,
+                                            finding->fix.other_build};
+    Fix plain = finding->fix;
+    finding->fix.lines = (Fix){0}.lines;
+    EACH (line, plain.lines) {
+        const PackageChange *change = NULL;
+        for (size_t i = 0; i < COUNT_OF(changes) && line->command; i++) {
+            if (changes[i] && !changes[i]->zlib && manager_sync_reverts(python, changes[i]) &&
+                str_equal(line->text, command_for_change(source->arena, python, changes[i])))
+                change = changes[i];
+        }
+        if (change)
+            finding_fix_in_project(source, finding, python, *change);
+        else
+            PUSH(source->arena, finding->fix.lines, *line);
+    }
+}
+
 const char *command_prepend_path(Arena *arena, Strings folders) {
     if (ON_WINDOWS)
         return shell_prepend_path(arena, folders);

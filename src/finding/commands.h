@@ -28,6 +28,8 @@ void finding_fix_in_project(const Source *source, Finding *finding, const Python
 // A package that another requires stays on record and is only overwritten. Without the record,
 // `pip check` would fail, and the next install would unpack it over the repair.
 void change_spare_required(Survey *survey, PackageChange *change);
+// Puts those in the place of each of the fix's commands that the next sync would take back.
+void finding_follow_project(const Source *source, Finding *finding, const Python *python);
 // Puts the folders at the front of PATH.
 const char *command_prepend_path(Arena *arena, Strings folders);
 const char *command_ongpu_fix(Arena *arena, const Python *python);

@@ -35,6 +35,11 @@ const PackageManager *manager_to_run(const ManagerJob *job, const PackageChange 
     return suits && manager_program(job, UV.name) ? &UV : &PIP;
 }
 
+bool manager_sync_reverts(const Python *python, const PackageChange *change) {
+    return python->manifest && !change->folder &&
+           (!change->alone || change->conda || change->remove.count);
+}
+
 Instructions manager_edit_project(const Source *source, const Python *python,
                                   PackageChange change) {
     const PackageManager *tool = project_tool(python);

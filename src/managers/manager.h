@@ -69,6 +69,9 @@ void managers_describe(const Source *source, Strings variables, Python *python);
 const PackageManager *manager_to_print(const Python *python, bool conda);
 // The one that is run, which for wheels depends on what is installed.
 const PackageManager *manager_to_run(const ManagerJob *job, const PackageChange *change);
+// Whether a project's next sync would take the change back. It leaves alone what is in a folder
+// apart, and a wheel that is installed again.
+bool manager_sync_reverts(const Python *python, const PackageChange *change);
 // None outside a project.
 Instructions manager_edit_project(const Source *source, const Python *python, PackageChange change);
 // Where UV_PROJECT_ENVIRONMENT puts the environment of the uv project around `folder`, or NULL.

@@ -205,7 +205,16 @@ static Resolution resolve(const ManagerJob *job, PackageChange change) {
     return resolution;
 }
 
+// A `target` in uv's settings outranks --prefix, and no option takes it back.
 static Staged stage(const ManagerJob *job, const Resolution *resolution, const char *scratch) {
+    Subprocess ask = uv_pip(job, "compile");
+    words_add(job->arena, &ask.words, "- --show-settings");
+    ask.input = "";
+    const char *settings = subprocess_run(job->arena, ask).output;
+    const char *target = str_after(str_after(settings, " target: Some("), "\"");
+    if (target)
+        return (Staged){SAY(job->arena, MSG_OUTSIDE_TARGET, str_until(job->arena, target, "\""),
+                            job->python->prefix)};
     return wheels_stage(job, UV.name, uv_pip(job, "install"), resolution, scratch);
 }
 

@@ -123,6 +123,17 @@ HookFiles import_hook_files(Arena *arena, const ImportHook *hook, Version python
     return files;
 }
 
+Strings import_hook_paths(Arena *arena, const char *path, Version python) {
+    Strings paths = strings_of(arena, path);
+    const char *rest = str_after(path_name(path), "ongpu-");
+    if (!rest || !python_reads_start_files(python))
+        return paths;
+    HookFiles files = starter_files(arena, &(ImportHook){str_replace(arena, rest, ".pth", "")});
+    EACH (file, files)
+        PUSH(arena, paths, path_join(arena, path_parent(arena, path), file->name));
+    return paths;
+}
+
 bool import_hook_is_started(const Source *source, const ImportHook *hook, const char *folder) {
     HookFiles files = starter_files(source->arena, hook);
     EACH (file, files) {

@@ -35,6 +35,8 @@ typedef LIST(HookFile) HookFiles;
 bool python_reads_start_files(Version python);
 // All that goes into site-packages, the .pth file first.
 HookFiles import_hook_files(Arena *arena, const ImportHook *hook, Version python);
+// Where those are, given the path of the .pth file.
+Strings import_hook_paths(Arena *arena, const char *path, Version python);
 // Whether `folder` holds the files that start the hook on such a Python.
 bool import_hook_is_started(const Source *source, const ImportHook *hook, const char *folder);
 const char *import_hook_file_name(Arena *arena, const char *module);

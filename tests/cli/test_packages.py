@@ -103,3 +103,28 @@ def test_a_package_that_conda_owns_is_changed_by_conda(host):
     environment.conda_install("numpy", "2.1.0", {})
     (command,) = environment.check().finding("package-conflict")["commands"]
     assert command == "conda install -p /env -c conda-forge 'numpy<2'"
+
+
+@pytest.mark.parametrize(
+    ("settings", "options"),
+    [
+        (
+            "channels:\n  - own # ours\n  - defaults\nssl_verify: true\n",
+            "-c own -c defaults -c conda-forge ",
+        ),
+        ("channels: [own, 'conda-forge']\n", ""),
+        ("channels:\n- https://user:secret@example.org/own\n", ""),
+    ],
+)
+def test_the_configured_channels_come_first(host, settings, options):
+    environment = Environment(host, kind="conda")
+    environment.pip_install("onnxruntime-gpu", "1.22.0", onnxruntime.gpu_wheel(12, 9))
+    host.write("/env/.condarc", settings)
+    (command,) = environment.check().faults[0]["commands"][:1]
+    assert command.startswith(f"conda install -p /env {options}'cuda-cudart")
+
+
+def test_a_pixi_project_gets_pixis_command(host):
+    environment = Environment(host, "/app/.pixi/envs/default", kind="conda")
+    environment.pip_install("onnxruntime-gpu", "1.22.0", onnxruntime.gpu_wheel(12, 9))
+    assert environment.check().faults[0]["commands"][0].startswith("pixi add --manifest-path /app ")

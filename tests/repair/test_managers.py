@@ -86,6 +86,15 @@ def test_a_uv_without_the_lock_format(tmp_path, index):
     assert planned(shop) == [f"nvidia-cudnn-cu12=={NEWEST}"]
 
 
+def test_a_uv_that_is_set_to_install_elsewhere_is_not_run(tmp_path, index):
+    shop = without_cudnn(tmp_path, index, "uv")
+    (tmp_path / "uv.toml").write_text(f'[pip]\ntarget = "{tmp_path}/elsewhere"\n')
+    shop.sandbox.variables["UV_CONFIG_FILE"] = str(tmp_path / "uv.toml")
+    result = shop.fix("--prefer=keep")
+    assert result.status and f"{tmp_path}/elsewhere" in result.out
+    assert not (tmp_path / "elsewhere").exists()
+
+
 def test_pip_puts_nothing_elsewhere(tmp_path, index):
     shop = without_cudnn(tmp_path, index, "pip")
     elsewhere = str(tmp_path / "elsewhere")

@@ -1,6 +1,6 @@
 """In a project, the edit that `fix` prints is made, and the repair must outlast the next sync.
 
-Poetry and pixi are tried where they are on PATH.
+Poetry is tried where it is on PATH.
 """
 
 import os
@@ -33,6 +33,7 @@ def follow_the_edit(shop: Workshop, project: Path, sync: str, edit) -> None:
     result = shop.fix()
     assert (result.status, shop.contents()) == (1, before)
     finding = result.finding("manifest-edit", notes=True)
+    assert result.finding("cpu-only-package")["commands"] == finding["commands"]
     edit("\n".join(finding["fix"]))
     shell(shop, project, "\n".join(finding["commands"]))
     assert shop.fix().status == 0

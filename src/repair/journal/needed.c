@@ -113,7 +113,7 @@ static void follow(Search *search, Needer needer) {
                       serves_as_well(search->source.arena, wanted, earlier->package, now->package)))
             hold(search, ours, needer.cause);
         if (!ours || ours->held)
-            add_needer(search, (Needer){*now, needer.cause});
+            add_needer(search, (Needer){*now, needer.cause, wanted->extras != NULL});
     }
 }
 

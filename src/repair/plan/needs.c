@@ -187,9 +187,9 @@ Needs needs_of_requirements(const Draft *draft, const TargetResult *target) {
 }
 
 bool need_belongs_in_manifest(const Draft *draft, const Need *need) {
-    const PackageChange *change = &need->change;
-    bool same_release = change->alone && !change->conda && !change->remove.count && need->trace;
-    return draft->python->manifest && !change->folder && !same_release;
+    PackageChange change = need->change;
+    change.alone &= need->trace != NULL; // what `install` asks for is new to the project
+    return manager_sync_reverts(draft->python, &change);
 }
 
 bool change_is_search(const PackageChange *change) {

@@ -266,8 +266,11 @@ PlanSteps preload_steps(const Draft *draft, Strings links) {
 }
 
 const char *preload_stage_hooks(Draft *draft) {
-    EACH (path, draft->dead_hooks)
-        draft_remove(draft, *path);
+    EACH (path, draft->dead_hooks) {
+        Strings files = import_hook_paths(draft->arena, *path, draft->python->version);
+        EACH (file, files)
+            draft_remove(draft, *file);
+    }
     EACH (hook, draft->hooks) {
         HookFiles files = import_hook_files(draft->arena, hook, draft->python->version);
         EACH (file, files) {
