@@ -66,6 +66,10 @@ if(BUILD_TESTING)
   set_target_properties(apply_change PROPERTIES RUNTIME_OUTPUT_DIRECTORY drivers)
   target_link_libraries(apply_change PRIVATE ongpu_core)
 
+  add_executable(list_imports tests/scanner/list_imports.c)
+  set_target_properties(list_imports PROPERTIES RUNTIME_OUTPUT_DIRECTORY drivers)
+  target_link_libraries(list_imports PRIVATE ongpu_core)
+
   if(CMOCKA_LIBRARY)
     file(GLOB UNIT_TESTS CONFIGURE_DEPENDS tests/unit/test_*.c)
     if(WIN32)

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import warnings
-from typing import Any, Dict, Sequence
+from typing import Any, Dict, List, Sequence, Union
 
 from . import _program
 
@@ -43,10 +43,16 @@ class Result:
         )
 
 
-def check(*options: str) -> Result:
-    """Checks this very process. `options` are those of `ongpu check`, such as "--gpu=T4"."""
-    text = _run(options)
-    return Result(text.returncode == 0, json.loads(_run(["--json", *options]).stdout), _read(text))
+def check(*options: str, program: "Union[str, os.PathLike[str], None]" = None) -> Result:
+    """Checks this very process. `options` are those of `ongpu check`, such as "--gpu=T4".
+
+    With `program`, checks that script, notebook, console script, package or "-m MODULE" instead.
+    """
+    words = [*options, *_program_words(program, options)]
+    own = program is None
+    text = _run(words, own)
+    data = json.loads(_run(["--json", *words], own).stdout)
+    return Result(text.returncode == 0, data, _read(text))
 
 
 def require(framework: str, *options: str) -> None:
@@ -65,13 +71,25 @@ def require(framework: str, *options: str) -> None:
     raise NotOnGPU("\n\n".join([*causes[:1], text]))
 
 
-def _run(options: Sequence[str]) -> "subprocess.CompletedProcess[bytes]":
+def _program_words(
+    program: "Union[str, os.PathLike[str], None]", options: Sequence[str]
+) -> List[str]:
+    if program is None:
+        return []
+    name = os.fspath(program)
+    has_python = any(option.split("=")[0] == "--python" for option in options)
+    python = [] if has_python else [f"--python={sys.executable}"]
+    return [*python, *(name.split(None, 1) if name.startswith("-m ") else ["--", name])]
+
+
+def _run(options: Sequence[str], own: bool = True) -> "subprocess.CompletedProcess[bytes]":
     variables = _program.variables()
     # The program may have changed its search path, and "" stands for the current folder.
     folders = [os.path.abspath(entry) for entry in sys.path if isinstance(entry, str)]
-    variables["PYTHONPATH"] = os.pathsep.join(filter(os.path.isdir, folders))
+    if own:
+        variables["PYTHONPATH"] = os.pathsep.join(filter(os.path.isdir, folders))
     done = subprocess.run(
-        [_program.find(), "check", _this_process(), *options],
+        [_program.find(), "check", *([_this_process()] if own else []), *options],
         env=variables,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

@@ -58,5 +58,6 @@ static int run(const Invocation *invocation) {
 
 const Command VERIFY_COMMAND = {
     "verify",
+    PROGRAM_OPTIONS
     "env= framework= provider= import-first= preload prefix= digit= timeout= verbose worker",
     MSG_HELP_VERIFY, run};

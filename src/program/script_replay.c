@@ -135,6 +135,11 @@ static void use_role(Run *run, Role *role) {
     if (!provider && strings_contain(recipe_providers(survey->arena, role->component->recipe),
                                      run->options.provider))
         provider = run->options.provider;
+    const Asking *asking = &role->component->recipe->asking;
+    run->replay.trace = role->trace;
+    if (role->use && role->use->first_provider && role->trace->usable &&
+        asking->loses_later_providers && asking->loses_later_providers(&run->replay))
+        provider = role->use->first_provider;
     survey->asked_for = role->use ? role->component->name : asked_for;
     program_step(&run->replay, &(Step){STEP_USE, role->component, provider});
     survey->asked_for = asked_for;

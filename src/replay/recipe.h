@@ -40,6 +40,8 @@ typedef struct {
     const char *compile, *compile_backend; // a function that has kernels compiled, by that default
     const char *compiler;                  // the component that compiles them
     const char *strict_add_ons;            // whose import raises where their compiled file is lost
+    // Whether a session whose first provider does not load is left with the CPU. May be NULL.
+    bool (*loses_later_providers)(const Replay *replay);
 } Asking;
 
 enum { MOST_BUILDS = 6, MOST_ARM_BUILDS = 3 };

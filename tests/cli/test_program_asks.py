@@ -11,6 +11,7 @@ from support.program import SESSION, Project, summary
 from support.tree import below
 
 IMPORT = "import onnxruntime as ort\n"
+NAMES = ("Tensorrt", "NvTensorRTRTX")
 CUDNN = "/env/lib/python3.11/site-packages/nvidia/cudnn/lib/libcudnn.so.9"
 
 
@@ -50,7 +51,9 @@ def test_the_cure_is_a_diff_that_applies_and_works(project):
     finding = project.check(code).faults[0]
     assert "+    ort.preload_dlls()" in finding["diff"]
     script = project.host.path("/app/app.py")
-    subprocess.run(["patch", script], input="\n".join([*finding["diff"], ""]), text=True, check=True)
+    subprocess.run(
+        ["patch", script], input="\n".join([*finding["diff"], ""]), text=True, check=True
+    )
     assert summary(project.check_target("/app/app.py")) == (0, "gpu", [])
 
 
@@ -73,6 +76,16 @@ def test_tensorrt_before_cuda_is_only_a_warning(project):
     both = project.check(code % "'TensorrtExecutionProvider', 'CUDAExecutionProvider'")
     assert summary(both) == (0, "gpu", ["library-missing:3"])
     assert project.check(code % "'TensorrtExecutionProvider'").status == 1
+
+
+def test_the_release_that_forgets_cuda_after_tensorrt(project):
+    tests = (
+        f'        if "{name}ExecutionProvider" in available_providers: ...\n' for name in NAMES
+    )
+    file = f"{project.environment.site}/onnxruntime/capi/onnxruntime_inference_collection.py"
+    project.host.write(file, "".join(tests))
+    code = f"{IMPORT}ort.preload_dlls()\nort.InferenceSession('m', None, ort.get_available_providers())"
+    assert summary(project.check(code)) == (1, "cpu-fallback", ["library-missing:3"])
 
 
 def test_a_cpu_build_is_an_error_only_where_a_line_asks_for_the_gpu(host):
@@ -114,7 +127,9 @@ def test_ctypes_supplies_libraries_or_fails_at_its_line(project):
 
 def test_the_library_path_cannot_be_set_from_inside(project):
     folders = ":".join(project.environment.install_toolkit_wheels() + [CUDNN.rpartition("/")[0]])
-    result = project.check(f"import os\nos.environ['LD_LIBRARY_PATH'] = '{folders}'\n{IMPORT}{SESSION}")
+    result = project.check(
+        f"import os\nos.environ['LD_LIBRARY_PATH'] = '{folders}'\n{IMPORT}{SESSION}"
+    )
     assert (result.status, result.finding("setting-ignored")["line"]) == (1, 2)
     assert summary(project.check(IMPORT + SESSION, LD_LIBRARY_PATH=folders)) == (0, "gpu", [])
 

@@ -63,6 +63,25 @@ def test_nvidias_wheels_serve_after_preload_dlls(ort):
     assert ort.check("--preload").verdict == "gpu"
 
 
+def test_a_program_adds_its_own_dll_folders(ort):
+    ort.drive.add("cuda", windows.toolkit() | windows.cudnn())
+
+    def verdict(line):
+        session = "ort.InferenceSession('m', providers=['CUDAExecutionProvider'])"
+        code = f"import ctypes, os, sys\nif sys.platform == 'win32':\n    {line}\n"
+        ort.drive.write("app.py", f"{code}import onnxruntime as ort\n{session}\n")
+        result = ort.check("--python", f"/{ort.prefix}", target="app.py")
+        return result.json["targets"][0]["program"]["verdict"]
+
+    assert verdict("pass") == "cpu-fallback"
+    assert verdict(r"os.environ['PATH'] = r'C:\cuda' + os.pathsep + 'C:\\x'") == "gpu"
+    ort.drive.write("app.py", "import ctypes\nctypes.CDLL('cudart64_12.dll')\n")
+    assert ort.check("--python", f"/{ort.prefix}", target="app.py").status == 1
+    added = "import ctypes, os\nos.add_dll_directory(r'C:\\cuda')\nctypes.CDLL('cudart64_12.dll')"
+    ort.drive.write("app.py", added)
+    assert ort.check("--python", f"/{ort.prefix}", target="app.py").status == 0
+
+
 def test_cudnn_does_not_find_the_parts_beside_it(ort):
     toolkit = ort.add_toolkit()
     ort.drive.add(f"{ort.site}/onnxruntime/capi", windows.cudnn())

@@ -10,6 +10,7 @@ from pathlib import Path
 import scenes
 import test_explain_pastes as pastes
 from explain_logs import CASES
+from programs import programs
 from replay.generate import generate
 from support import archives, frozen, nvidia, pe
 from support.elf import AARCH64, X86_64, Elf
@@ -226,5 +227,17 @@ def share(_: Path) -> Seeds:
 
 TARGETS = {
     make.__name__: make
-    for make in (binary, apps, loader, environment, logs, text, records, archive, answers, share)
+    for make in (
+        binary,
+        apps,
+        loader,
+        environment,
+        programs,
+        logs,
+        text,
+        records,
+        archive,
+        answers,
+        share,
+    )
 }

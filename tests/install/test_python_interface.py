@@ -121,3 +121,10 @@ def test_require_only_warns_where_the_files_do_not_decide(kernel):
 def test_a_job_that_cannot_be_done_is_no_verdict(kernel):
     last = kernel.execute("ongpu.require('torch', '--gpu=abacus')").err.splitlines()[-1]
     assert last.startswith("RuntimeError: ongpu: ") and "abacus" in last
+
+
+def test_a_program_in_place_of_the_process(kernel):
+    (kernel.prefix / "job.py").write_text("import os\nimport absent\n")
+    for target in ("job.py", "-m job"):
+        code = f"print(ongpu.check(*HARDWARE, program={target!r}).data['findings'][0]['line'])"
+        assert kernel.execute(code).out == "2\n"

@@ -94,6 +94,18 @@ def test_import_first_is_carried_out(machine):
     assert (result.status, result.codes, probes(result, "torch")) == (0, [], [])
 
 
+def test_a_programs_imports_come_before_its_probe(machine):
+    machine.add_torch()
+    machine.add_onnxruntime("cuda")
+    for name in ("libcublas.so.12", "libcudnn.so.8"):
+        (machine.system / name).unlink()
+    script = machine.folder / "app.py"
+    session = "onnxruntime.InferenceSession('m', providers=['CUDAExecutionProvider'])"
+    script.write_text(f"import torch, onnxruntime\n{session}\n")
+    result = machine.run("--json", script, "--python", machine.env)
+    assert (result.status, outcomes(result)["onnxruntime"]) == (0, "passed")
+
+
 def test_a_pass_outranks_a_predicted_failure(machine):
     machine.add_onnxruntime("cuda")
     (machine.system / "libcudnn.so.8").unlink()

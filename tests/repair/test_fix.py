@@ -66,6 +66,17 @@ def repairs_and_undoes(shop, *options):
     return result, packages
 
 
+def test_a_program_is_repaired_without_a_change_to_its_source(off_path, tmp_path):
+    code = "import onnxruntime as o\no.InferenceSession('m', providers=['CUDAExecutionProvider'])\n"
+    script = tmp_path / "app.py"
+    script.write_text(code)
+    assert off_path.ongpu("check", script, "--python").status == 1
+    result = off_path.ongpu("fix", "--yes", script, "--python")
+    assert (result.status, script.read_text()) == (0, code)
+    assert f"undo {off_path.root}" in result.out
+    assert off_path.loads()
+
+
 def test_the_command_that_check_offers_repairs_for_the_same_hardware(off_path):
     options = ["--framework", "onnxruntime", "--env", "NOTE=it's $HOME"]
     hint = off_path.ongpu("check", "--verbose", *options).out.splitlines()[-1]

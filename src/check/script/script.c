@@ -142,6 +142,7 @@ static void try_first_provider(const Hearing *hearing, Part *part) {
     Arena *arena = hearing->arena;
     const Step *use = part->role->use;
     if (!use || !use->first_provider || use->component != part->role->component ||
+        str_equal(part->role->trace->provider, use->first_provider) ||
         findings_effect(part->result.findings).verdict != VERDICT_GPU)
         return;
     Program program = hearing->followed.program;
@@ -175,11 +176,20 @@ static void weigh(const Hearing *hearing, Part *part) {
     report_sessions(hearing, part);
 }
 
+// torch imports its compiler for programs that never compile.
+static bool is_compiler(const Part *part) {
+    bool compiles = false;
+    EACH (base, part->role->trace->bases)
+        compiles |=
+            str_equal(base->trace->component->recipe->asking.compiler, part->role->component->name);
+    return compiles;
+}
+
 // A CPU build that only a library imports, such as the one behind a voice detector, is no news.
 static bool is_shown(const Hearing *hearing, const Part *part) {
     const Role *role = part->role;
-    bool incidental = role->trace->cpu_only && !role->by_user && !role->use && !role->on_cpu &&
-                      !role->without_providers;
+    bool incidental = (role->trace->cpu_only || is_compiler(part)) && !role->by_user &&
+                      !role->use && !role->on_cpu && !role->without_providers;
     return role_is_users(role) && !incidental &&
            check_wants(hearing->arena, hearing->request, role->component);
 }

@@ -85,6 +85,7 @@ static void read_wish(Arena *arena, const Value *value, Wish *wish, int depth) {
             read_wish(arena, value->items.items[i], wish, depth + 1);
     } else if (value->kind == VALUE_NAMED && strstr(value->name, "get_available_providers")) {
         strings_add(arena, &wish->providers, "cuda");
+        strings_add(arena, &wish->providers, "tensorrt");
         wish->unknown = true;
     } else {
         wish->unknown |= value->kind != VALUE_NONE && value->kind != VALUE_TABLE;
@@ -159,6 +160,18 @@ static Step use_of_providers(Follower *follower, const Component *component, con
     else
         step.ask = wish.providers.count ? ASK_CPU : otherwise;
     return step;
+}
+
+// The library's other sessions may be helpers, so only one that names the GPU counts.
+void note_library_session(Follower *follower, const Component *component, const char *name,
+                          const CallArguments *arguments) {
+    const Value *providers = argument(arguments, "providers", 2);
+    const Statement *statement = follower->now.frame->statement;
+    if (statement_mentions(statement, "get_available_providers"))
+        providers = value_named(follower->arena, "get_available_providers", NULL);
+    Step step = use_of_providers(follower, component, providers, ASK_NOTHING);
+    if (step.provider)
+        record_use(follower, step, name);
 }
 
 static bool is_listed(Arena *arena, const char *words, const char *member) {

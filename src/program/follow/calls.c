@@ -186,6 +186,15 @@ void run_definition(Follower *follower, Statement *decorators, Statement *statem
     bind_name(follower, definition->name, value);
 }
 
+static Value *rest_of(Follower *follower, const CallArguments *arguments, size_t position) {
+    Value *rest = value_new(
+        follower->arena,
+        (Value){VALUE_SEQUENCE, arguments->spread || follower->now.frame->definition->decorated});
+    for (; position < arguments->positional.count; position++)
+        PUSH(follower->arena, rest->items, arguments->positional.items[position]);
+    return rest;
+}
+
 static void bind_parameters(Follower *follower, Frame *frame, Value *self,
                             const CallArguments *arguments) {
     Definition *function = frame->definition;
@@ -196,8 +205,8 @@ static void bind_parameters(Follower *follower, Frame *frame, Value *self,
         const Node *parameter = node->kind == NODE_STAR ? node->first : node;
         Value *value = self;
         if (node->kind == NODE_STAR) {
+            value = node->text[1] ? value_unknown() : rest_of(follower, arguments, position);
             position = SIZE_MAX;
-            value = value_unknown();
         } else if (!self) {
             value = argument(arguments, node->text, position);
             position += position != SIZE_MAX;
@@ -247,13 +256,21 @@ static bool is_helper(const Definition *function) {
     return helps && function->end - function->start <= LARGEST_HELPER;
 }
 
+// A console script's launcher is three lines, and the module that it calls is the program.
+static bool is_in_entry_module(const Follower *follower, const Definition *function) {
+    const Frame *frame = follower->now.frame;
+    for (; frame->caller && frame->code->module == function->code->module; frame = frame->caller) {
+    }
+    return follower->script->kind >= SCRIPT_CONSOLE && frame->code->module->code_file.own;
+}
+
 static bool is_worth_following(const Follower *follower, const Definition *function) {
     if (function->running || follower->now.calls >= DEEPEST_CALL)
         return false;
     if (is_own(function))
         return function->calls < MOST_CALLS;
-    return in_own_code(follower) || (function->imports && function->calls < MOST_FRUITLESS_CALLS) ||
-           is_helper(function);
+    return in_own_code(follower) || is_in_entry_module(follower, function) ||
+           (function->imports && function->calls < MOST_FRUITLESS_CALLS) || is_helper(function);
 }
 
 static bool is_generator(const Definition *function) {
@@ -305,6 +322,10 @@ static Value *call_definition(Follower *follower, const Value *callee,
         return call_function(follower, definition, callee->self, arguments);
     if (!is_own(definition) && !on_users_behalf(follower))
         return value_unknown();
+    const Component *component = definition->code->module->component;
+    if (component && !in_own_code(follower) &&
+        str_equal(definition->name, component->recipe->asking.session))
+        note_library_session(follower, component, definition->name, arguments);
     Value *instance = instance_of(follower, definition),
           *start = find_member(follower, definition, "__init__", 0);
     if (!definition->instance)

@@ -109,8 +109,8 @@ static Value *evaluate_call(Follower *follower, const Node *node) {
     const Node *called = node->first;
     const char *method = called->kind == NODE_ATTRIBUTE ? called->text : NULL;
     Value *object = evaluate(follower, method ? called->first : called);
-    bool of_data = method && (is_data(object) ||
-                              (object->kind == VALUE_EITHER && is_data(object->items.items[0])));
+    bool of_data = method && (is_data(object) || (object->kind == VALUE_EITHER &&
+                                                  object->items.items[0]->kind == VALUE_SEQUENCE));
     Value *callee = method && !of_data ? attribute_of(follower, object, method) : object;
     // A library's arguments to what is not followed are most of its text, and seldom matter.
     if (callee->kind == VALUE_UNKNOWN && !in_own_code(follower))
@@ -118,8 +118,7 @@ static Value *evaluate_call(Follower *follower, const Node *node) {
     CallArguments arguments = evaluate_arguments(follower, called->next);
     if (follower->raised)
         return value_unknown();
-    if (of_data &&
-        (object->kind != VALUE_EITHER || !in_own_code(follower) || !str_equal(method, "to")))
+    if (of_data)
         return call_data_method(follower, object, method, &arguments);
     follower->now.frame->callee = method ? method : called->kind == NODE_NAME ? called->text : NULL;
     if (in_own_code(follower) && callee->kind != VALUE_DEFINITION && callee->kind != VALUE_NAMED)
@@ -253,7 +252,8 @@ static void comprehend(Follower *follower, const Node *item, const Node *clause,
 // A lambda is read where it is written, as a function whose caller is not seen.
 static Value *evaluate_in_own_scope(Follower *follower, const Node *node) {
     Frame *frame = follower->now.frame;
-    if (!in_own_code(follower))
+    if (!in_own_code(follower) &&
+        (node->kind == NODE_LAMBDA || frame->statement->kind != STATEMENT_RETURN))
         return value_unknown();
     Scope *outer = frame->scope;
     Mood before = follower->now.mood;

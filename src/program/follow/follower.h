@@ -143,6 +143,7 @@ typedef struct {
     bool rewired, exhausted;
 } Follower;
 
+enum { DEEPEST_NESTING = 1200 }; // of blocks, expressions and imports, for the sake of the stack
 enum { CATCHES_ABSENCE = 1, CATCHES_BREAKAGE = 2 };
 
 typedef enum { FLOW_NEXT, FLOW_CONTINUE, FLOW_BREAK, FLOW_RETURN, FLOW_RAISE } Flow;
@@ -254,6 +255,9 @@ void note_rewiring(Follower *follower);
 
 // The current code imports a module of this component.
 void note_component(Follower *follower, const Component *component);
+// A library's code makes a session, in a call of the user's.
+void note_library_session(Follower *follower, const Component *component, const char *name,
+                          const CallArguments *arguments);
 void note_own_text(Follower *follower, const char *text);
 // The user's code calls something of a library's, or a `method` of anything. Either may be NULL.
 void note_call(Follower *follower, const char *name, const char *method,

@@ -264,7 +264,7 @@ static void import_found(Follower *follower, Module *module) {
     module->sure |= is_certain(follower);
     if (crosses)
         note_component(follower, component);
-    if (follower->now.mood.undecided_in_library) {
+    if (follower->now.mood.undecided_in_library && module->file.kind != MODULE_COMPILED) {
         if (!module->started && !module->queued)
             PUSH(follower->arena, follower->waiting, module);
         module->queued = true;

@@ -355,6 +355,8 @@ Flow run_block(Follower *follower, Statement *first) {
             (!follower->now.allowance || follower->operations < follower->now.allowance)) {
             flow = run_statement(follower, statement, decorators);
         } else {
+            if (follower->nesting > DEEPEST_NESTING)
+                give_up(follower);
             frame->result = value_unknown();
             flow = FLOW_RETURN;
         }

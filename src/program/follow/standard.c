@@ -8,6 +8,8 @@
 
 enum { MOST_ADDED_FOLDERS = 200 };
 
+static Value SOME_OBJECT = {VALUE_OBJECT};
+
 typedef Value *Model(Follower *follower, const CallArguments *arguments);
 
 // `words` has a space before and after each.
@@ -29,8 +31,8 @@ Value *standard_module(Follower *follower, const char *name) {
 }
 
 Value *standard_builtin(Follower *follower, const char *name) {
-    static const char MODELLED[] =
-        " str bool list tuple sorted set frozenset dict hasattr getattr __import__ exec exit quit ";
+    static const char MODELLED[] = " str bool list tuple sorted set frozenset dict all any hasattr "
+                                   "getattr __import__ exec exit quit ";
     return is_among(MODELLED, name) ? value_named(follower->arena, keep_name(follower, name), NULL)
                                     : value_unknown();
 }
@@ -268,13 +270,13 @@ static Value *import_as_builtin(Follower *follower, const CallArguments *argumen
 }
 
 static Value *find_spec(Follower *follower, const CallArguments *arguments) {
-    static Value SPEC = {VALUE_OBJECT};
+
     const char *name = dynamic_name(follower, arguments);
     const Module *module = name ? module_named(follower, name) : NULL;
     if (module && module->parent && !import_module(follower, module->parent->name))
         return value_unknown();
     if (module && module->file.path)
-        return &SPEC;
+        return &SOME_OBJECT;
     return !module || module->file.kind || module->provided || follower->rewired ? value_unknown()
                                                                                  : value_none();
 }
@@ -287,6 +289,10 @@ static Value *package_version(Follower *follower, const CallArguments *arguments
     if (name && !package)
         follower->raised = "PackageNotFoundError";
     return value_text(follower->arena, package ? package->version : NULL);
+}
+
+static Value *package_record(Follower *follower, const CallArguments *arguments) {
+    return text_in(package_version(follower, arguments)) ? &SOME_OBJECT : value_unknown();
 }
 
 // A library's own loads are its recipe's business, or else may fail unnoticed.
@@ -360,6 +366,29 @@ static Value *table_of_keywords(Follower *follower, const CallArguments *argumen
 static Value *truth_of_argument(Follower *follower, const CallArguments *arguments) {
     (void)follower;
     return value_of_truth(value_truth(or_unknown(argument(arguments, NULL, 0))));
+}
+
+// `decisive` is the truth of which one item settles the answer.
+static Value *truth_of_items(const CallArguments *arguments, Truth decisive) {
+    const Value *items = or_unknown(argument(arguments, NULL, 0));
+    bool undecided = items->kind != VALUE_SEQUENCE || items->open;
+    for (size_t i = 0; items->kind == VALUE_SEQUENCE && i < items->items.count; i++) {
+        Truth truth = value_truth(items->items.items[i]);
+        if (truth == decisive)
+            return value_of_truth(decisive);
+        undecided |= truth == TRUTH_UNDECIDED;
+    }
+    return value_of_truth(undecided ? TRUTH_UNDECIDED : truth_not(decisive));
+}
+
+static Value *all_true(Follower *follower, const CallArguments *arguments) {
+    (void)follower;
+    return truth_of_items(arguments, TRUTH_NO);
+}
+
+static Value *any_true(Follower *follower, const CallArguments *arguments) {
+    (void)follower;
+    return truth_of_items(arguments, TRUTH_YES);
 }
 
 static Value *has_attribute(Follower *follower, const CallArguments *arguments) {
@@ -465,6 +494,7 @@ Value *standard_call(Follower *follower, const char *name, const CallArguments *
         {" __import__ importlib.__import__ ", import_as_builtin},
         {" importlib.util.find_spec ", find_spec},
         {" importlib.metadata.version ", package_version},
+        {" importlib.metadata.metadata importlib.metadata.distribution ", package_record},
         {" ctypes.CDLL ctypes.WinDLL ctypes.cdll.LoadLibrary ctypes.windll.LoadLibrary ",
          open_library},
         {" os.add_dll_directory ", add_dll_folder},
@@ -477,6 +507,8 @@ Value *standard_call(Follower *follower, const char *name, const CallArguments *
         {" list tuple sorted set frozenset ", same_items},
         {" dict ", table_of_keywords},
         {" bool ", truth_of_argument},
+        {" all ", all_true},
+        {" any ", any_true},
         {" hasattr ", has_attribute},
         {" getattr ", get_attribute},
         {" os.path.join pathlib.Path ", join_paths},

@@ -1,8 +1,6 @@
 // The follower's moods, names and events.
 #include "program/follow/follower.h"
 
-enum { DEEPEST_NESTING = 1200 }; // which a stack of 1 MB has room for
-
 bool in_own_code(const Follower *follower) {
     return follower->now.frame->code->module->code_file.own;
 }

@@ -301,6 +301,14 @@ bool onnxruntime_use_from_c(Replay *replay, Object *core) {
     return true;
 }
 
+// In 1.22 a second test overwrites the providers that the first has chosen to try again with.
+static bool forgets_cuda_after_tensorrt(const Replay *replay) {
+    const char *choice = str_after(replay_read(replay, "capi/onnxruntime_inference_collection.py"),
+                                   "if \"TensorrtExecutionProvider\" in available_providers");
+    return str_contains(choice, " if \"NvTensorRTRTXExecutionProvider\" in available_providers") &&
+           source_exists(replay->survey->source, replay_path(replay, TENSORRT_PROVIDER));
+}
+
 const Recipe ONNXRUNTIME = {
     .name = "onnxruntime",
     .module = "onnxruntime",
@@ -326,7 +334,8 @@ const Recipe ONNXRUNTIME = {
     .probe.tasks = "product convolution digit",
     .asking = {.session = "InferenceSession",
                .probes = "get_available_providers get_device",
-               .sign = "CUDAExecutionProvider"},
+               .sign = "CUDAExecutionProvider",
+               .loses_later_providers = forgets_cuda_after_tensorrt},
     .import = import,
     .run_preload = preload_dlls,
     .use = use,
