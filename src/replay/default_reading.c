@@ -100,6 +100,16 @@ static bool import_own_module(Replay *replay, const StartupImport *import) {
     return supply_require(replay, path, IMPORT_FAILS);
 }
 
+// Whatever uses the package has imported those, even where its own start does not.
+static void import_required_frameworks(Replay *replay) {
+    EACH (wanted, replay->trace->declared) {
+        const Holding *holding = map_get(&replay->survey->files->by_package, wanted->name);
+        if (!wanted->optional && holding && holding->component &&
+            holding->component->recipe->lends_libraries)
+            replay_import_base(replay, holding->component, TIE_OPTIONAL);
+    }
+}
+
 bool default_import_modules(Replay *replay) {
     const Startup *startup = component_startup(replay->survey, replay->trace->component);
     if (!is_intact(replay))
@@ -109,6 +119,9 @@ bool default_import_modules(Replay *replay) {
         bool certain = import->certainty == IMPORT_CERTAIN;
         const Component *other =
             import->file ? NULL : component_of_module(replay->survey, import->module);
+        // A package of libraries only tries to load them, and the add-on asks again after torch.
+        if (other && other->recipe == &DEFAULT_RECIPE)
+            import_required_frameworks(replay);
         if (other && import->certainty <= IMPORT_CAUGHT)
             replay_import_base(replay, other, certain ? TIE_IMPORTED : TIE_OPTIONAL);
         else if (certain && (import->file ? !import_own_module(replay, import)
@@ -281,16 +294,6 @@ static void try_optional(Replay *replay, const CompiledFile *file, bool named) {
     replay_forgive(replay, mark);
     if (!of_cuda)
         replay_forget_faulty(replay, mark);
-}
-
-// Whatever uses the package has imported those, even where its own start does not.
-static void import_required_frameworks(Replay *replay) {
-    EACH (wanted, replay->trace->declared) {
-        const Holding *holding = map_get(&replay->survey->files->by_package, wanted->name);
-        if (!wanted->optional && holding && holding->component &&
-            holding->component->recipe->lends_libraries)
-            replay_import_base(replay, holding->component, TIE_OPTIONAL);
-    }
 }
 
 static bool says_cpu(Replay *replay) {
