@@ -32,6 +32,17 @@ static const char *skip_number(const char *at) {
     return at + (*at == 'j' || *at == 'J');
 }
 
+// Every byte past ASCII counts as a letter, so these would pass for part of a name.
+static bool is_typography(const char *at) {
+    static const char *const MARKS[] = {"\u00a0", "\u2002", "\u2003", "\u2009", "\u200b", "\u2018",
+                                        "\u2019", "\u201c", "\u201d", "\u202f", "\u3000", "\ufeff"};
+    for (size_t i = 0; (*at & 0x80) && i < COUNT_OF(MARKS); i++) {
+        if (str_starts(at, MARKS[i]))
+            return true;
+    }
+    return false;
+}
+
 static size_t operator_length(const char *at) {
     if (*at == '.')
         return at[1] == '.' && at[2] == '.' ? 3 : 1;
@@ -51,8 +62,10 @@ void tokens_next(Tokens *tokens) {
         tokens->kind = TOKEN_NUMBER;
         at = skip_number(at);
     } else {
-        while (is_name_character(*at))
-            at++;
+        for (; is_name_character(*at); at++) {
+            if (is_typography(at))
+                lexer_complain(&tokens->lexer, at, MSG_SYNTAX_TYPOGRAPHY);
+        }
         size_t length = (size_t)(at - start);
         if ((*at == '"' || *at == '\'') && length <= 2 && strspn(start, "rRbBuUfFtT") == length) {
             tokens->kind = TOKEN_STRING;

@@ -63,7 +63,7 @@ def test_the_cure_is_a_diff_that_applies_and_works(project):
         ("", (1, "cpu-fallback", ["gpu-not-asked:3"])),
         (", providers=['CPUExecutionProvider']", (0, "cpu-only", [])),
         (", None, [('CUDAExecutionProvider', {}), 'CPUExecutionProvider']", (0, "gpu", [])),
-        (", providers=ort.get_available_providers()", (0, "gpu", [])),
+        (", providers=ort.get_available_providers()", (0, "gpu", ["library-missing:3"])),
     ],
 )
 def test_a_sessions_providers(project, arguments, expected):

@@ -140,8 +140,7 @@ def test_an_import_that_never_happens_is_nothing(project, code):
 @pytest.mark.parametrize(
     "code",
     [
-        "try:\n    import torchvision\n    HAS = True\nexcept ImportError:\n    HAS = False\n"
-        "if HAS:\n    import torchvision.ops",
+        "try:\n import torchvision\n ok = 1\nexcept ImportError: ok = 0\nif ok: import torchvision",
         "from contextlib import suppress\nwith suppress(ImportError):\n    import torchvision",
     ],
 )
@@ -295,13 +294,14 @@ def test_sources_as_people_save_them(project, change):
         ("x = 1\ny = 'abc\n", 2),
         ("def f():\n    return g(1,\n        2 3)\n", 3),
         ("if x:\npass\n", 2),
+        ("x = 1\nimport\u00a0torch\n", 2),
         ("x = 1\nelse:\n    pass\n", 2),
         ("\n\nfrom a import\n", 3),
         ("import torch\n".encode("utf-16"), 1),
         ("x = " + "(" * 5000 + ")" * 5000, 1),
         ("".join(" " * depth + "if x:\n" for depth in range(200)) + " " * 200 + "pass", 102),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_syntax_error_has_its_line(project, code, line):
     assert summary(project.check(code)) == (1, "fails", [f"syntax-error:{line}"])

@@ -56,7 +56,7 @@ CUPY = "import cupy\nassert cupy.ones(2).sum() == 2\nprint('cuda')\n"
 
 def spoil(package: str, pattern: str, folder: Path) -> None:
     """A twin of the package, made of links, in which the matching files are zeros."""
-    subprocess.run(["cp", "-rs", SITE / package, folder / "first"], check=True)
+    subprocess.run(["cp", "-rs", *SITE.glob(f"{package}*"), folder / "first"], check=True)
     files = list((folder / "first" / package).glob(pattern))
     assert files
     for file in files:

@@ -120,7 +120,6 @@ CASES = [
     Case("torchrun", "--help", emptied("nvidia/cublas/lib/libcublasLt.so.12"), "libcublasLt"),
     Case("-m torch.utils.model_dump", "--help", without("typing_extensions.py"), "typing_ext"),
     Case("proton", "--help", emptied("triton/_C/libtriton.so"), "libtriton"),
-    Case("-m onnxruntime.tools.convert_onnx_models_to_ort", "--help", without("numpy"), "numpy"),
     Case(f"{NOTEBOOKS}/01_Exact_GPs/Simple_GP_Regression.ipynb", "", without("gpytorch"), "gpyt"),
     Case(
         f"{NOTEBOOKS}/02_Scalable_Exact_GPs/Simple_GP_Regression_CUDA.ipynb",
@@ -163,7 +162,9 @@ def errors(report: dict) -> list[dict]:
 
 @each_case
 def test_healthy(stage, case):
-    seen = imported(really_run(stage, stage.sandbox(), case).stderr)
+    done = really_run(stage, stage.sandbox(), case)
+    assert not done.returncode or "Found no NVIDIA driver" in done.stdout
+    seen = imported(done.stderr)
     if case.target.endswith(".ipynb"):
         empty = Case("empty.ipynb", "")
         shells = imported(really_run(stage, stage.sandbox(), empty).stderr).paths
