@@ -20,8 +20,18 @@ from support.ongpu import PROGRAM
 
 from check import peak_megabytes
 
-PACKAGES = ("torch==2.8.0", "torchvision==0.23.0", "transformers==5.24.1", "diffusers==0.44.0")
+PACKAGES = (
+    "torch==2.8.0",
+    "torchvision==0.23.0",
+    "transformers==5.24.1",
+    "diffusers==0.44.0",
+    "accelerate",
+    "pandas",
+    "scikit-learn",
+    "matplotlib",
+)
 REAL = """\
+import pandas, sklearn.ensemble, matplotlib.pyplot
 import torch, torchvision
 from transformers import pipeline
 from diffusers import StableDiffusionPipeline
@@ -67,7 +77,7 @@ def measure_real(python: Path, scratch: Path, runs: int) -> bool:
     script = scratch / "real.py"
     script.write_text(REAL)
     command = check_command(script, python)
-    imports, judged = seconds([python, script], 3), seconds(command, runs)
+    imports, judged = seconds([python, script], 2), seconds(command, runs)
     megabytes = peak_megabytes(list(map(str, command)), scratch)
     print(
         f"{modules_read(command)} modules: import {imports:.2f} s, check {judged * 1000:.0f} ms"

@@ -208,13 +208,13 @@ static void set_variable(Run *run, const Step *step) {
 static void perform(Run *run, const Step *step) {
     Role *role = step->component ? role_of(&run->result, step->component) : NULL;
     Replay *replay = &run->replay;
-    if (step->kind == STEP_IMPORT) {
+    if (role && step->kind == STEP_IMPORT) {
         import_role(run, role);
-    } else if (step->kind == STEP_PRELOAD && role) {
+    } else if (role && step->kind == STEP_PRELOAD) {
         import_role(run, role);
         program_step(replay, step);
         strings_add(replay->arena, &run->statements, role->component->recipe->preload);
-    } else if (step->kind == STEP_USE && role->use == step &&
+    } else if (role && step->kind == STEP_USE && role->use == step &&
                !(run->options.hopeful && step->doubts & DOUBT_UNCALLED)) {
         use_as_asked(run, role);
     } else if (step->kind == STEP_OPEN &&

@@ -109,11 +109,15 @@ static void add_cell(Arena *arena, Notebook *notebook, const json_t *source, Buf
     char *code = buffer_finish(arena, &joined);
     lexer_unify_lines(code, strlen(code));
     const char *first = code + strspn(code, " \t\n");
-    if (!str_starts(first, "%%") ||
-        is_among(arena, RUNS_PYTHON, str_until(arena, first + 2, " \n")))
-        add_lines(arena, notebook, without_margin(arena, code), text);
-    else
+    bool has_magic = str_starts(first, "%%");
+    if (has_magic && !is_among(arena, RUNS_PYTHON, str_until(arena, first + 2, " \n"))) {
         notebook->installs |= str_contains(code, " install ");
+        return;
+    }
+    const char *body = has_magic ? first + strcspn(first, "\n") : code;
+    for (int lines = lexer_count_lines(code, body); lines; lines--)
+        buffer_add(arena, text, "\n");
+    add_lines(arena, notebook, without_margin(arena, body), text);
 }
 
 static const char *text_at(const json_t *object, const char *key) {

@@ -65,7 +65,7 @@ def test_a_notebook_has_its_kernel_its_cells_and_no_magics(project):
         "%matplotlib inline\n!ls \\\n  it's\nnames = !ls\nlen?\nx = (1\n % 2)\nif x:\n    !echo",
         "%%bash\nimport absent (",
         " import onnxruntime as ort\n x = 1",
-        "%%time\n\n%time " + SESSION,
+        "%%time\n\n %time " + SESSION,
     )
     host.write("/app/a.ipynb", notebook(*cells, kernel="ml"))
     result = host.check("/app/a.ipynb")
