@@ -13,6 +13,14 @@ static Identity identity_of(Arena *arena, SessionOptions inspected) {
     return identity;
 }
 
+// A diff quotes the user's program, which is not for sharing.
+static void leave_out_source(const CheckResult *result) {
+    EACH (one, result->targets) {
+        EACH (finding, one->findings)
+            (*finding)->diff = (Strings){0};
+    }
+}
+
 static int run(const Invocation *invocation) {
     Arena *arena = invocation->arena;
     CheckRequest request = {.targets = invocation->arguments.operands, .wants_setup = true};
@@ -22,6 +30,7 @@ static int run(const Invocation *invocation) {
     if (error)
         return command_fail(invocation, error);
     CheckResult result = check_run(arena, &request);
+    leave_out_source(&result);
     if (result.error)
         return command_fail(invocation, result.error);
     // A target that cannot be used still gets a report: on a cluster, that node is an odd one.

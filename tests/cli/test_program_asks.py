@@ -163,5 +163,6 @@ def test_why_and_report_take_a_program(project):
     assert (result.status, result.json["libraries"][0]["path"]) == (0, CUDNN)
     assert run("report", *words).status == 0
     project.write(app=IMPORT + SESSION)
+    assert "m.onnx" not in run("report", *words).out
     result = run("why", *words, "libcudnn.so.9")
     assert (result.status, result.json["libraries"][0]["path"]) == (1, None)
