@@ -146,7 +146,7 @@ REPORTS = [
         [TORCH_28, no_compiler],
         "torch",
         GPU,
-        ["(?i)triton", "compiler"],
+        ["(?i)triton", "compiler|gcc"],
         TRITON,
         "Failed to find C compiler",
     ),
@@ -237,7 +237,7 @@ REPORTS = [
     Report(
         "llama.cpp-on-t4",
         [],
-        ".*llama.*",
+        "native|.*llama.*",
         BROKEN,
         ["sm_75"],
         conda=["llama.cpp=7880=cuda129_heccb243_0"],
@@ -246,22 +246,34 @@ REPORTS = [
     Report(
         "llama.cpp-with-vulkan",
         [],
-        ".*llama.*",
+        "native|.*llama.*",
         GPU | {"unknown"},
         ["Vulkan"],
         conda=["llama.cpp=9222=cpu_mkl_h261e0c4_0"],
     ),
     Report(
         "ctranslate2-that-imports-torch",
-        [f"{TORCH_28} ctranslate2==4.6.0 faster-whisper setuptools<81"],
+        [f"{TORCH_28} ctranslate2==4.6.3 faster-whisper setuptools<81"],
         "ctranslate2",
         GPU,
         [],
         CUBLAS,
         "<CDLL 'libcublas.so.12'",
     ),
+    # Importing torch gives it cuBLAS, but not the parts of cuDNN that a convolution opens.
     Report(
-        "ctranslate2-that-does-not",
+        "ctranslate2-with-its-own-cudnn-front",
+        [f"{TORCH_28} ctranslate2==4.6.0 faster-whisper setuptools<81"],
+        "ctranslate2",
+        BROKEN,
+        ["libcudnn_ops"],
+        "import ctranslate2, ctypes, glob\n"
+        "front = ctypes.CDLL(*glob.glob(ctranslate2.__path__[0] + '.libs/libcudnn*'))\n"
+        "front.cudnnCreateTensorDescriptor(ctypes.byref(ctypes.c_void_p()))",
+        "Unable to load any of {libcudnn_ops",
+    ),
+    Report(
+        "ctranslate2-that-does-not-import-torch",
         [f"{TORCH_28} ctranslate2==4.8.5 faster-whisper"],
         "ctranslate2",
         BROKEN,
