@@ -32,8 +32,6 @@ void bases_replay(Judging *judging, const Component *component) {
         judging->faulty |= trace->faults.count || trace->findings.count || trace->cpu_only;
         EACH (base, trace->bases) {
             map_add(arena, &judging->imported, base->trace->component->name);
-            if (base->trace->faults.count)
-                map_add(arena, &judging->faulty_there, base->trace->component->name);
             if (base->tie != TIE_OPTIONAL)
                 PUSH(arena, queue, base->trace->component);
         }
@@ -73,17 +71,41 @@ static void inherit(Arena *arena, ComponentResult *result, Findings findings, co
     result->findings = own;
 }
 
-// Large packages require many others for features that few programs use.
-static void doubt_if_incidental(const Judging *judging, ComponentResult *result) {
+// The component that requires this one, where nobody has asked about this one itself; or NULL.
+static const char *brought_by(const Judging *judging, const Trace *trace) {
+    bool incidental = !judging->request->framework && trace->component->recipe == &DEFAULT_RECIPE &&
+                      !trace_has_linked_base(trace);
+    return incidental ? map_get(&judging->required, trace->component->name) : NULL;
+}
+
+// A package of libraries is loaded by the one that requires it, which may supply what it lacks.
+static bool judge_after(const Judging *judging, ComponentResult *result, const char *asker) {
     Arena *arena = judging->trial->survey->arena;
-    const Trace *trace = result->trace;
-    const char *name = trace->component->name, *asker = map_get(&judging->required, name);
-    if (!asker || judging->request->framework || trace->component->recipe != &DEFAULT_RECIPE ||
-        trace_has_linked_base(trace) || map_get(&judging->faulty_there, name))
-        return;
+    if (!result->trace->faults.count || judging->request->import_first)
+        return false;
+    CheckRequest changed = *judging->request;
+    changed.import_first = asker;
+    const Trace *trace =
+        trial_replay(judging->trial,
+                     trial_program_for(judging->trial, &changed, result->trace->component, NULL));
+    if (trace->faults.count)
+        return false;
+    *result = verdict_for(judging->trial, &changed, trace);
+    finding_note(arena, &result->findings, CODE_IMPORT_ORDER,
+                 SAY(arena, MSG_LOADS_ONLY_AFTER, trace->title, asker));
+    return true;
+}
+
+static void judge_own(const Judging *judging, ComponentResult *result) {
+    Arena *arena = judging->trial->survey->arena;
+    const char *name = result->trace->component->name, *asker = brought_by(judging, result->trace);
     bool imported = map_get(&judging->imported, name);
+    if (asker && imported && judge_after(judging, result, asker))
+        return;
+    *result = verdict_for(judging->trial, judging->request, result->trace);
+    // Large packages require many others for features that few programs use.
     EACH (finding, result->findings) {
-        if ((!imported || is_of_loading(*finding)) && finding_doubt(*finding))
+        if (asker && !imported && finding_doubt(*finding))
             finding_evidence(arena, *finding, SAY(arena, MSG_ONLY_REQUIRED, name, asker));
     }
 }
@@ -96,8 +118,7 @@ const ComponentResult *bases_judge(Judging *judging, const Component *component)
     if (entry->judged)
         return result;
     entry->judged = true;
-    *result = verdict_for(judging->trial, judging->request, result->trace);
-    doubt_if_incidental(judging, result);
+    judge_own(judging, result);
     EACH (base, result->trace->bases) {
         if (base->tie == TIE_OPTIONAL)
             continue;

@@ -9,7 +9,6 @@ typedef struct {
     const CheckRequest *request;
     Map entries;
     Map imported, required; // by some other component, each by its name
-    Map faulty_there;       // of those, the ones that do not load in its process either
     bool faulty;            // some replay has met a fault
 } Judging;
 

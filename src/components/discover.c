@@ -135,9 +135,7 @@ static bool requires_gpu_package(Survey *survey, const Holding *holding) {
     return false;
 }
 
-// Code that opens the driver by itself shows no sign of it in its tables, but a name such as
-// rmm-cu12 or cuda-bindings does.
-static bool name_says_cuda(Arena *arena, const Package *package) {
+bool name_says_cuda(Arena *arena, const Package *package) {
     Strings words = str_words(arena, package ? package->name : NULL, "-");
     EACH (word, words) {
         const char *rest = *word + (str_starts(*word, "cuda") ? 4 : 2);
@@ -145,6 +143,12 @@ static bool name_says_cuda(Arena *arena, const Package *package) {
             return true;
     }
     return false;
+}
+
+static bool uses_pathfinder(Survey *survey, const Holding *holding) {
+    static const char NAME[] = "cuda-pathfinder";
+    return map_get(&survey->files->by_package, NAME) &&
+           requirement_named(package_requirements(survey->source, holding->package), NAME);
 }
 
 // The largest file that makes a component of it, or NULL.
@@ -159,7 +163,9 @@ static const CompiledFile *deciding_file(Survey *survey, Holding *holding) {
     }
     if (!best && unreadable && holding->package && requires_gpu_package(survey, holding))
         return unreadable;
-    holding->says_cuda = !best && name_says_cuda(survey->arena, holding->package);
+    // Code that opens NVIDIA's libraries by itself shows no sign of them in its tables.
+    holding->says_cuda = !best && (name_says_cuda(survey->arena, holding->package) ||
+                                   uses_pathfinder(survey, holding));
     EACH (file, holding->files) {
         if (holding->says_cuda && (*file)->state != FILE_NO_LIBRARY &&
             (!best || (*file)->size > best->size))

@@ -18,6 +18,8 @@ const Component *component_of_library(Survey *survey, const Holding *needer, con
 bool file_uses_gpu(Survey *survey, CompiledFile *file);
 // The same, or it links another component.
 bool file_matters(Survey *survey, CompiledFile *file);
+// As rmm-cu12 and cuda-bindings do. False for NULL.
+bool name_says_cuda(Arena *arena, const Package *package);
 // False for NVML, which only watches the GPU.
 bool is_cuda_library(Arena *arena, const char *name);
 

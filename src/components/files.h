@@ -28,7 +28,7 @@ struct Holding {
     Strings tops;           // the names in that folder that it has files in
     CompiledFiles files;
     const Component *component; // that it belongs to, or NULL
-    bool says_cuda;             // by its name, where none of its files shows it
+    bool says_cuda;             // by its name or its requirements, where none of its files shows it
 };
 
 // A RECORD that cannot be used.

@@ -91,6 +91,7 @@ static bool outranks(const Candidate *a, const Candidate *b) {
     const int differences[] = {a->for_this_python - b->for_this_python,
                                (a->has_kernels && a->mention) - (b->has_kernels && b->mention),
                                a->has_kernels - b->has_kernels,
+                               (a->mention != 0) - (b->mention != 0),
                                a->uses_gpu - b->uses_gpu,
                                (int)a->mention - (int)b->mention,
                                file_is_module(a->file) - file_is_module(b->file),
@@ -106,7 +107,7 @@ static bool outranks(const Candidate *a, const Candidate *b) {
 // Builds of one file for several CUDAs, GPUs or processors differ only in such parts of their
 // paths.
 static const char *variant_key(Arena *arena, const CompiledFile *file) {
-    static const char *const VARIANTS[] = {"avx", "sse", "spr", "sve", "noavx"};
+    static const char *const VARIANTS[] = {"cu", "avx", "sse", "spr", "sve", "noavx"};
     const char *stem =
         path_join(arena, path_parent(arena, file->path), file_stem(arena, file->path));
     Strings words = str_words(arena, stem, "0123456789_-/"), kept = {0};
@@ -146,43 +147,68 @@ static bool has_other_back_end(Arena *arena, Candidates candidates, const Candid
     return false;
 }
 
+static const Candidate *best_of(Candidates candidates) {
+    const Candidate *best = NULL;
+    EACH (candidate, candidates)
+        best = !best || outranks(candidate, best) ? candidate : best;
+    return best;
+}
+
+// The module that its import loads, where the GPU's files lie apart and go unmentioned; or NULL.
+static const Candidate *core_beside_extras(const Component *component, Candidates candidates,
+                                           const Candidate *best) {
+    const Candidate *core = NULL;
+    if (best->mention || path_within(best->file->path, component->folder))
+        return NULL;
+    EACH (candidate, candidates) {
+        if (candidate->mention == MENTION_IMPORTED && (!core || candidate->weight > core->weight))
+            core = candidate;
+    }
+    return core;
+}
+
+static void add_others(Arena *arena, Roles *roles, Candidates relevant, const Candidate *best) {
+    const char *principal =
+        best->mention == MENTION_IMPORTED ? NULL : variant_key(arena, best->file);
+    Map groups = {0};
+    EACH (candidate, relevant) {
+        const char *key = variant_key(arena, candidate->file);
+        if (candidate->file == best->file || !candidate->for_this_python)
+            continue;
+        if (str_equal(key, principal)) {
+            PUSH(arena, roles->principal, candidate->file);
+            continue;
+        }
+        OptionalPart *part = map_get(&groups, key);
+        if (!part) {
+            map_put(arena, &groups, key, part = NEW(arena, OptionalPart));
+            PUSH(arena, roles->optional, part);
+        }
+        PUSH(arena, part->alternatives, candidate->file);
+        part->named |= candidate->mention != MENTION_NONE;
+    }
+}
+
 Roles component_roles(Survey *survey, const Component *component) {
     Arena *arena = survey->arena;
     Candidates candidates = candidates_of(survey, component), relevant = {0};
+    Roles roles = {0};
     EACH (candidate, candidates) {
         if (candidate->uses_gpu || file_matters(survey, candidate->file))
             PUSH(arena, relevant, *candidate);
+        roles.uses_gpu |= candidate->uses_gpu || candidate->file->holding->says_cuda;
     }
-    const Candidate *best = NULL;
-    EACH (candidate, relevant)
-        best = !best || outranks(candidate, best) ? candidate : best;
-    Roles roles = {0};
+    const Candidate *best = best_of(relevant);
     if (!best)
         return roles;
-    roles.is_plug_in =
-        is_side_line(survey, candidates, best) || has_other_back_end(arena, candidates, best);
-    roles.uses_gpu = best->uses_gpu || best->file->holding->says_cuda;
+    const Candidate *core = core_beside_extras(component, candidates, best);
+    if (core && name_says_cuda(arena, core->file->holding->package))
+        best = core;
+    else
+        roles.is_plug_in = core || is_side_line(survey, candidates, best) ||
+                           has_other_back_end(arena, candidates, best);
     PUSH(arena, roles.principal, best->file);
-    const char *key = best->mention == MENTION_IMPORTED ? NULL : variant_key(arena, best->file);
-    Map seen = {0};
-    EACH (candidate, relevant) {
-        const char *own = variant_key(arena, candidate->file);
-        if (candidate == best || !candidate->for_this_python)
-            continue;
-        if (str_equal(own, key))
-            PUSH(arena, roles.principal, candidate->file);
-        else if (map_get(&seen, own)) // optional alternatives, of which some are bound to fail
-            ((OptionalFile *)map_get(&seen, own))->file = NULL;
-        else
-            map_put(arena, &seen, own,
-                    arena_copy(arena, &(OptionalFile){candidate->file, candidate->mention != 0},
-                               sizeof(OptionalFile)));
-    }
-    EACH (candidate, relevant) {
-        const OptionalFile *optional = map_get(&seen, variant_key(arena, candidate->file));
-        if (optional && optional->file == candidate->file)
-            PUSH(arena, roles.optional, *optional);
-    }
+    add_others(arena, &roles, relevant, best);
     return roles;
 }
 

@@ -5,15 +5,15 @@
 #include "components/startup.h"
 
 typedef struct {
-    const CompiledFile *file;
-    bool named; // the code that runs at the import imports it, or has its name in a string
-} OptionalFile;
+    CompiledFiles alternatives;
+    bool named; // the code that runs at the import imports one, or has its name in a string
+} OptionalPart;
 
 typedef struct {
     CompiledFiles principal; // alternatives, of which one must load; the likeliest first
     bool uses_gpu;           // else they only link another component
     bool is_plug_in;         // they are a side line of a package that works without them
-    LIST(OptionalFile) optional;
+    LIST(OptionalPart *) optional;
 } Roles;
 
 Roles component_roles(Survey *survey, const Component *component);

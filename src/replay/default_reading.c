@@ -4,7 +4,7 @@
 #include "components/discover.h"
 #include "components/principal.h"
 #include "finding/commands.h"
-#include "replay/nvidia.h"
+#include "replay/entry_code.h"
 #include "replay/supply.h"
 #include "source/settings.h"
 
@@ -108,6 +108,14 @@ static void import_required_frameworks(Replay *replay) {
             holding->component->recipe->lends_libraries)
             replay_import_base(replay, holding->component, TIE_OPTIONAL);
     }
+    const Startup *startup = component_startup(replay->survey, replay->trace->component);
+    EACH (import, startup->imports) {
+        const Component *other = import->certainty == IMPORT_CERTAIN
+                                     ? component_of_module(replay->survey, import->module)
+                                     : NULL;
+        if (other && other->recipe->lends_libraries)
+            replay_import_base(replay, other, TIE_OPTIONAL);
+    }
 }
 
 bool default_import_modules(Replay *replay) {
@@ -131,98 +139,11 @@ bool default_import_modules(Replay *replay) {
     return true;
 }
 
-// The loaded files that `object` leads to, short of NVIDIA's and other components'.
-static Objects own_objects(Replay *replay, Object *object) {
-    Objects objects = {0};
-    Map seen = {0};
-    const Component *component = replay->trace->component;
-    const Holding *holding = component->holdings.count ? component->holdings.items[0] : NULL;
-    PUSH(replay->arena, objects, object);
-    for (size_t i = 0; i < objects.count; i++) {
-        Requests needs = objects.items[i]->needs;
-        EACH (need, needs) {
-            const char *name = (*need)->name;
-            if (!(*need)->object || !(*need)->object->binary ||
-                !map_add(replay->arena, &seen, name) || is_cuda_library(replay->arena, name))
-                continue;
-            const Component *other = component_of_library(replay->survey, holding, name);
-            if (!other || other == component)
-                PUSH(replay->arena, objects, (*need)->object);
-        }
-    }
-    return objects;
-}
-
-// The name by which they link one of NVIDIA's libraries with this stem, or any where it is NULL.
-static const char *linked_name(Replay *replay, Objects objects, const char *stem) {
-    EACH (object, objects) {
-        EACH (name, (*object)->binary->needed) {
-            if (stem ? so_has_stem(*name, stem) : is_cuda_library(replay->arena, *name))
-                return *name;
-        }
-    }
-    return NULL;
-}
-
-// Of its own package, where any of those has kernels.
-static Object *with_most_kernels(const Replay *replay, Objects objects) {
-    Arena *arena = replay->arena;
-    Object *best = NULL;
-    uint64_t most = 0;
-    bool best_is_own = false;
-    EACH (object, objects) {
-        const Binary *binary = (*object)->binary;
-        const CompiledFile *file =
-            map_get(&file_index(replay->survey)->by_path, path_normalize(arena, (*object)->path));
-        bool own = object == objects.items ||
-                   (file && file->holding && file->holding->component == replay->trace->component);
-        uint64_t size = fatbin_without_link_stub(&binary->file, binary_gpu_code(binary)).size;
-        if (size && (own == best_is_own ? size > most : own)) {
-            best_is_own = own;
-            best = *object;
-            most = size;
-        }
-    }
-    return best;
-}
-
-static bool links_more_kernels(const Replay *replay, Objects objects, const Object *holder) {
-    bool links = false;
-    EACH (object, objects)
-        links |= *object != holder && binary_gpu_code((*object)->binary).size;
-    EACH (base, replay->trace->bases)
-        links |= base->tie == TIE_LINKED && base->trace->any_code_may_serve &&
-                 base->trace->code.targets.count;
-    return links;
-}
-
-static void read_cuda(Replay *replay, Objects objects) {
-    Trace *trace = replay->trace;
-    const Object *kernels = with_most_kernels(replay, objects);
-    if (kernels)
-        replay_gpu_code(replay, kernels->path);
-    EACH (object, objects) {
-        EACH (name, (*object)->binary->needed) {
-            int major = cuda_major_of_soname(name_without_hash(replay->arena, *name));
-            if (major && !trace->cuda.count)
-                trace->cuda = (Version){{major}, 1};
-        }
-    }
-    replay_infer_cuda_from_code(replay, kernels);
-    trace->any_code_may_serve = true;
-    // A few kernels for exact GPUs, beside a library that has the ordinary ones.
-    bool all_special = trace->code.targets.count;
-    EACH (target, trace->code.targets)
-        all_special &= target->variant != 0;
-    if (all_special && links_more_kernels(replay, objects, kernels))
-        trace->code = (GpuCode){0};
-}
-
 bool default_load_entry(Replay *replay, const char *path, Effect effect) {
     Trace *trace = replay->trace;
     trace->entry = supply_require(replay, path, effect);
     if (trace->entry)
-        read_cuda(replay, own_objects(replay, trace->entry));
+        entry_read_code(replay);
     return trace->entry;
 }
 
@@ -255,33 +176,18 @@ static const CompiledFile *choose_alternative(Replay *replay, CompiledFiles alte
     return best;
 }
 
-// It picks among them by the GPU and the driver, so any one that loads will do.
-static void add_code_of_alternatives(Replay *replay, CompiledFiles alternatives) {
-    Trace *trace = replay->trace;
-    GpuCode all = {.zstd = trace->code.zstd};
-    const char *file = trace->code_file;
-    Version cuda = trace->cuda;
-    EACH (alternative, alternatives) {
-        if (!(*alternative)->gpu_bytes || supply_attempt(replay, (*alternative)->path))
-            continue;
-        replay_gpu_code(replay, (*alternative)->path);
-        EACH (target, trace->code.targets)
-            PUSH(replay->arena, all.targets, *target);
-        cuda = version_compare(trace->cuda, cuda) < 0 ? trace->cuda : cuda;
-    }
-    if (all.targets.count)
-        trace->code = all;
-    trace->code_file = file ? file : trace->code_file;
-    trace->cuda = cuda;
-}
-
 // An optional file often links a library that few users have. Only what CUDA or another component
 // denies it is worth a warning.
-static void try_optional(Replay *replay, const CompiledFile *file, bool named) {
-    bool asks_more = named;
-    EACH (name, file->needed)
-        asks_more |= family_of(*name) && !process_find(replay->process, *name);
-    if (!asks_more || !supply_attempt(replay, file->path))
+static void try_optional(Replay *replay, const OptionalPart *part) {
+    bool asks_more = true;
+    EACH (alternative, part->alternatives) {
+        bool lacks = part->named;
+        EACH (name, (*alternative)->needed)
+            lacks |= family_of(*name) && !process_find(replay->process, *name);
+        asks_more &= lacks;
+    }
+    const CompiledFile *file = asks_more ? choose_alternative(replay, part->alternatives) : NULL;
+    if (!file || !supply_attempt(replay, file->path))
         return;
     Trace *trace = replay->trace;
     ReplayMark mark = replay_mark(replay);
@@ -318,36 +224,12 @@ bool default_import(Replay *replay) {
     if (!chosen || !default_load_entry(replay, chosen->path, LOAD_FAILS))
         return false;
     if (roles.principal.count > 1)
-        add_code_of_alternatives(replay, roles.principal);
+        entry_add_alternatives(replay, roles.principal);
     if (!trace->faults.count) {
         EACH (optional, roles.optional)
-            try_optional(replay, optional->file, optional->named);
+            try_optional(replay, *optional);
     }
     return !trace->cpu_only;
-}
-
-static void use_entry(Replay *replay, Verdict without_gpu) {
-    Trace *trace = replay->trace;
-    if (!trace->entry)
-        return;
-    Objects objects = own_objects(replay, trace->entry);
-    Object *kernels = with_most_kernels(replay, objects);
-    // What only links another component leaves the GPU to that one.
-    if (!kernels && !linked_name(replay, objects, NULL) && trace_has_linked_base(trace))
-        return;
-    Effect lost = {STAGE_DRIVER, without_gpu};
-    nvidia_open_driver(replay, kernels ? kernels : trace->entry, lost, lost);
-    const char *cudnn = linked_name(replay, objects, "libcudnn");
-    if (cudnn)
-        nvidia_use_cudnn(replay, process_find(replay->process, cudnn), (CudnnUse){FIRST_USE_FAILS});
-}
-
-void default_use(Replay *replay) {
-    use_entry(replay, VERDICT_FAILS);
-}
-
-void default_use_or_fall_back(Replay *replay) {
-    use_entry(replay, VERDICT_CPU_FALLBACK);
 }
 
 const Recipe DEFAULT_RECIPE = {.import = default_import, .use = default_use};

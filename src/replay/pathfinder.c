@@ -29,6 +29,10 @@ static Descriptor descriptor_of(const char *stem) {
     return (Descriptor){stem};
 }
 
+const char *pathfinder_fixed_soname(const char *stem) {
+    return descriptor_of(stem).soname;
+}
+
 static Strings sonames_of(const Replay *replay, Descriptor library) {
     Arena *arena = replay->arena;
     Strings names = {0};

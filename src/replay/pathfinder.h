@@ -7,6 +7,8 @@
 // load_nvidia_dynamic_lib() for a stem such as "libcublas". It takes the newest CUDA's copy,
 // whatever the caller is built for. Finding nothing is no fault; a file that does not load is.
 Object *pathfinder_load(Replay *replay, const char *stem, Effect effect);
+// The one name that it asks for, whatever the CUDA; NULL for a library of the toolkit.
+const char *pathfinder_fixed_soname(const char *stem);
 // The folders that find_nvidia_header_directory("cudart") tries, in its order.
 Strings pathfinder_header_folders(Replay *replay);
 

@@ -221,7 +221,9 @@ def test_torchao_does_without_its_kernels(with_torch, code, symbols, verdict):
 def test_a_library_that_loads_only_after_torch_is_no_fault_of_the_add_on_that_needs_it(with_torch):
     library = kernels(soname="libops.so")
     install(with_torch, "ops", "1", {"ops/__init__.py": "load('libops')", "ops/libops.so": library})
-    add(with_torch, extension(needed=["libops.so"]), "ops", "torch", code="import ops, torch\nload('_C')")
+    add(with_torch, extension(needed=["libops.so"]), "ops", code="import ops, torch\nload('_C')")
     result = with_torch.check()
-    assert (result.status, verdicts(result)["fast-ops"]) == (0, "gpu")
-    assert result.finding("library-not-on-path")["unless"] == ["import torch"]
+    assert (result.status, set(verdicts(result).values())) == (0, {"gpu"})
+    assert "only once fast-ops" in result.finding("import-order", notes=True)["message"]
+    alone = with_torch.check("--framework", "ops")
+    assert alone.finding("library-not-on-path")["unless"] == ["import torch"]

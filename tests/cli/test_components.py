@@ -296,3 +296,37 @@ def test_a_record_that_lists_only_itself_is_named(environment):
     folder = install(environment, "solver", "1", {})
     environment.host.add(environment.site, below("solver", {"__init__.py": "#", "_a.so": STATIC}))
     assert f"{folder}/RECORD" in environment.check().finding("package-conflict")["message"]
+
+
+def test_builds_for_each_cuda_are_alternatives_of_the_plain_one(environment):
+    environment.host.add(SYSTEM_LIBRARIES, nvidia.toolkit(12))
+    newer = kernels(("libcudart.so.13",))
+    add(environment, {"hook.so": newer + bytes(99), "hook_cu12.so": kernels()}, code="#")
+    assert environment.check().outcome == (0, "gpu", [])
+
+
+def test_optional_alternatives_draw_a_warning_only_where_none_loads(environment):
+    environment.host.add(SYSTEM_LIBRARIES, nvidia.toolkit(12))
+    files = {"_core.so": STATIC, "fft1.so": kernels(("libcufft.so.12",))}
+    add(environment, files | {"fft2.so": kernels(("libcufft.so.11",))})
+    assert environment.check().codes == []
+    add(environment, files | {"fft2.so": kernels(("libcufft.so.10",))})
+    assert environment.check().outcome == (0, "gpu", ["cuda-major-mismatch"])
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("link-cu12", "gpu"), ("link", "unknown")])
+def test_another_top_package_of_its_wheel_is_an_extra(environment, name, verdict):
+    files = {"link/__init__.py": IMPORTS, "link/_core.so": PLAIN, "link_extra/ops.so": BROKEN}
+    install(environment, name, "1", files)
+    result = environment.check()
+    assert (result.status, result.verdict) == (0, verdict)
+
+
+def test_bindings_need_the_library_that_they_are_named_after(environment):
+    install(environment, "cuda-pathfinder", "1.5", {})
+    files = below("bound", {"__init__.py": "from . import nccl", "nccl.so": PLAIN})
+    install(environment, "bound", "1", files, "cuda-pathfinder>=1.5")
+    assert environment.check().finding("library-missing")["subjects"] == ["libnccl.so.2"]
+    library = {"nvidia/nccl/lib/libnccl.so.2": nvidia.library("libnccl.so.2")}
+    install(environment, "nvidia-nccl-cu12", "2.27", library)
+    assert environment.check().outcome == (0, "gpu", [])
