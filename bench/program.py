@@ -7,6 +7,7 @@ imports from its bytecode cache.
 
 import argparse
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -77,7 +78,8 @@ def measure_real(python: Path, scratch: Path, runs: int) -> bool:
     script = scratch / "real.py"
     script.write_text(REAL)
     command = check_command(script, python)
-    imports, judged = seconds([python, script], 2), seconds(command, runs)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the first run fills the cache
+    imports, judged = seconds([python, script], 3), seconds(command, runs)
     megabytes = peak_megabytes(list(map(str, command)), scratch)
     print(
         f"{modules_read(command)} modules: import {imports:.2f} s, check {judged * 1000:.0f} ms"
