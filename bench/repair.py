@@ -45,7 +45,7 @@ def by_hand(scene: Scene, cure: str, modules: str) -> None:
             list(pool.map(lambda m: run(scene, python, "-B", "-c", f"import {m}"), modules.split()))
 
     import_all()
-    if run(scene, "uv", "pip", "install", "--python", python, cure):
+    if run(scene, shutil.which("uv") or "uv", "pip", "install", "--python", python, cure):
         sys.exit(f"uv cannot install {cure}")
     import_all()
 

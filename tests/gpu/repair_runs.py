@@ -41,13 +41,13 @@ def older_cudnn_on_path(scene: Scene) -> None:
 
 
 def truncated_library(scene: Scene) -> None:
-    (link,) = scene.environment.site_packages.glob("nvidia/cu13/lib/libcurand.so.10")
+    (link,) = scene.environment.site_packages.glob("nvidia/cu13/lib/libcufft.so.12")
     with link.open("rb") as whole:
         head = whole.read(1 << 16)
     link.unlink()
     link.write_bytes(head)
-    scene.sandbox.hide(system_files("libcurand*"))
-    pack("nvidia-curand", scene.folder / "wheels")
+    scene.sandbox.hide(system_files("libcufft*"))
+    pack("nvidia-cufft", scene.folder / "wheels")
     scene.sandbox.variables["PIP_FIND_LINKS"] = str(scene.folder / "wheels")
     scene.sandbox.variables["UV_FIND_LINKS"] = str(scene.folder / "wheels")
 

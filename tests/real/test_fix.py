@@ -217,6 +217,6 @@ def test_checks_first_command_suits_the_driver(lab):
     ],
 )
 def test_install_plans_a_release_for_the_gpu(lab, name, hardware, chosen):
-    lab.use_venv()
+    plain_venv("pip")(lab)  # uv would build TensorRT's wheel, from NVIDIA's own index
     items = ongpu(lab, "install", name, "--dry-run", *hardware)["plan"][0]["items"]
     assert [item for item in items if item.startswith(chosen)], items

@@ -34,9 +34,10 @@ static void plan_imports(Proof *proof, const TargetResult *staged, const char *n
     if (old && old->trace->component->module)
         imports_plan(arena, original, old->trace, hooked, &proof->before);
     // A release without GPU code is no component any more, and still has to import.
-    const Trace *trace =
-        now ? now->trace : arena_copy(arena, &(Trace){old->trace->component}, sizeof(Trace));
-    if (trace->component->module)
+    const Trace *trace = now ? now->trace : NULL;
+    if (!now && old)
+        trace = arena_copy(arena, &(Trace){old->trace->component}, sizeof(Trace));
+    if (trace && trace->component->module)
         imports_plan(arena, staged, trace, hooked, &proof->after);
 }
 
