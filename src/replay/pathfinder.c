@@ -157,10 +157,9 @@ Object *pathfinder_load(Replay *replay, const char *stem, Effect effect) {
     return load_alone(replay, library, effect);
 }
 
-// The toolkit around the CUDA runtime that a fresh interpreter gets by name, or NULL.
-static const char *canary_root(Replay *replay) {
+const char *pathfinder_canary_root(Replay *replay, const char *searcher) {
     Arena *arena = replay->arena;
-    if (!source_mentions(replay, "_headers/find_nvidia_headers.py", "canary"))
+    if (!source_mentions(replay, searcher, "canary"))
         return NULL;
     Strings names = sonames_of(replay, descriptor_of("libcudart"));
     EACH (name, names) {
@@ -192,7 +191,7 @@ Strings pathfinder_header_folders(Replay *replay) {
     if (replay->survey->windows)
         strings_add(arena, &roots, conda);
     strings_add(arena, &roots, cuda_home(replay));
-    strings_add(arena, &roots, canary_root(replay));
+    strings_add(arena, &roots, pathfinder_canary_root(replay, "_headers/find_nvidia_headers.py"));
     EACH (root, roots)
         *root = path_join(arena, *root, "include");
     return roots;

@@ -161,6 +161,16 @@ def test_numba_cuda_names_all_that_it_lacks(host):
     assert "numba-cuda[cu12]" in result.faults[0]["commands"][0]
 
 
+@pytest.mark.parametrize(("search", "outcome"), [("def canary(): ...", HEALTHY), ("", LACKS)])
+def test_numba_cuda_finds_nvvm_beside_the_systems_runtime(host, search, outcome):
+    environment = with_numba(host)
+    searcher = "cuda/pathfinder/_dynamic_libs/load_nvidia_dynamic_lib.py"
+    environment.pip_install("cuda-pathfinder", "1.10.2", {searcher: search})
+    host.add(SYSTEM_LIBRARIES, {"libnvrtc.so.12": nvidia.library("libnvrtc.so.12")})
+    host.add("/usr/local/cuda", NVVM | {"lib64/libcudart.so.12": nvidia.library("libcudart.so.12")})
+    assert environment.check(LD_LIBRARY_PATH="/usr/local/cuda/lib64").outcome == outcome
+
+
 def test_numba_cuda_says_what_only_verify_knows(numba_cuda):
     numba_cuda.pip_install("numpy", "2.4.6", {})
     result = numba_cuda.check()

@@ -80,11 +80,10 @@ ALONE = [
     Run("layers-cold", [], LAYERS, readers=["cudnn"]),
     Run("layers", [], LAYERS, readers=["cudnn"], limit_s=LAYERS_LIMIT_S),
     Run("prefix", [system_cudnn_as_archive], [*LAYERS, "program"], readers=["cudnn"], prefix=True),
-    Run(
-        "frameworks",
-        [partial(shared_states.own_environment, "torch")],
-        [*LAYERS, "torch", "jax", "cupy"],
-        readers=["cudnn"],
+    # One at a time: the machine's environment may hold other packages that are broken.
+    *(
+        Run(f"{name}/healthy", [partial(shared_states.own_environment, name)], ["driver", name], framework=name)
+        for name in ("torch", "jax", "cupy")
     ),
     Run(
         "onnxruntime/healthy",

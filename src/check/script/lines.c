@@ -1,4 +1,4 @@
-#include "check/script/hearing.h"
+#include "check/script/analysis.h"
 
 #include "base/path.h"
 #include "recipes/recipes.h"
@@ -6,7 +6,7 @@
 enum { MOST_OF_A_KIND = 20 };
 
 typedef struct {
-    const Hearing *hearing;
+    const Analysis *analysis;
     Findings *findings;
     Map said; // the step that each finding is about, by what it says
     const Step *cuda_start;
@@ -15,7 +15,7 @@ typedef struct {
 
 static Finding *add(Report *report, const Step *step, Code code, Effect effect,
                     const char *message) {
-    Arena *arena = report->hearing->arena;
+    Arena *arena = report->analysis->arena;
     Finding *finding = finding_add(arena, report->findings, code, effect, message);
     finding->chain = step->chain;
     finding_subject(arena, finding, step->name);
@@ -33,17 +33,17 @@ static const Recipe *recipe_of_module(const char *module) {
 
 // A module's name does not tell its distribution's, and a guess could install a stranger's code.
 static void report_missing(Report *report, const Step *step) {
-    const Hearing *hearing = report->hearing;
-    Arena *arena = hearing->arena;
+    const Analysis *analysis = report->analysis;
+    Arena *arena = analysis->arena;
     Finding *finding = add(report, step, CODE_MODULE_MISSING, IMPORT_FAILS,
                            step->value ? step->value : SAY(arena, MSG_MODULE_MISSING, step->name));
-    hearing_apply_doubts(hearing, finding, step, step->name);
+    analysis_apply_doubts(analysis, finding, step, step->name);
     if (step->doubts && !recipe_of_module(step->name))
         finding->effect = HARMLESS;
 }
 
 static void report_setting(Report *report, const Step *step) {
-    Arena *arena = report->hearing->arena;
+    Arena *arena = report->analysis->arena;
     const Step *start = report->cuda_start;
     if (str_equal(step->name, "LD_LIBRARY_PATH") || str_equal(step->name, "LD_PRELOAD")) {
         finding_fix(arena,
@@ -61,30 +61,30 @@ static void report_setting(Report *report, const Step *step) {
 }
 
 static void report_compiler(Report *report, const Step *step) {
-    const Hearing *hearing = report->hearing;
-    Arena *arena = hearing->arena;
+    const Analysis *analysis = report->analysis;
+    Arena *arena = analysis->arena;
     const char *compiler = step->component->recipe->asking.compiler;
-    const Role *role = role_of(&hearing->replay, step->component);
+    const Role *role = role_of(&analysis->replay, step->component);
     if (!role || !role->use || !role->trace->usable ||
-        component_named(arena, hearing->trial.components, compiler))
+        component_named(arena, analysis->trial.components, compiler))
         return;
     Finding *finding = add(report, step, CODE_JIT_FILES_MISSING, FIRST_USE_FAILS,
                            SAY(arena, MSG_COMPILE_NEEDS, step->name, compiler));
     finding_subject(arena, finding, compiler);
     if (step->doubts & DOUBT_POSSIBLE)
-        hearing_apply_doubts(hearing, finding, step, compiler);
+        analysis_apply_doubts(analysis, finding, step, compiler);
 }
 
 static void report_step(Report *report, const Step *step) {
-    Arena *arena = report->hearing->arena;
+    Arena *arena = report->analysis->arena;
     if (step->kind == STEP_MISSING) {
         report_missing(report, step);
     } else if (step->kind == STEP_BAD_SYNTAX) {
         Step uncaught = *step; // a handler for ImportError does not catch it
         uncaught.doubts = step->doubts & DOUBT_POSSIBLE ? step->doubts : 0;
-        hearing_apply_doubts(report->hearing,
-                             add(report, step, CODE_SYNTAX_ERROR, IMPORT_FAILS, step->value),
-                             &uncaught, step->name);
+        analysis_apply_doubts(report->analysis,
+                              add(report, step, CODE_SYNTAX_ERROR, IMPORT_FAILS, step->value),
+                              &uncaught, step->name);
     } else if (step->kind == STEP_UNFOLLOWED) {
         finding_evidence(arena,
                          add(report, step, CODE_NOT_FOLLOWED,
@@ -110,30 +110,30 @@ static const char *key_of(Arena *arena, const Step *step) {
     return str_format(arena, "%s %s", place ? place : "", step->name ? step->name : "");
 }
 
-static void report_loads(const Hearing *hearing, Findings *findings) {
-    EACH (load, hearing->replay.loads) {
+static void report_loads(const Analysis *analysis, Findings *findings) {
+    EACH (load, analysis->replay.loads) {
         Findings found =
-            load->trace->faults.count ? hearing_diagnose(hearing, load->trace) : (Findings){0};
+            load->trace->faults.count ? analysis_diagnose(analysis, load->trace) : (Findings){0};
         EACH (finding, found) {
             if (load->step->doubts && finding_occurs_in(*findings, *finding))
                 continue;
             (*finding)->chain = load->step->chain;
-            hearing_apply_doubts(hearing, *finding, load->step, path_name(load->step->name));
-            PUSH(hearing->arena, *findings, *finding);
+            analysis_apply_doubts(analysis, *finding, load->step, path_name(load->step->name));
+            PUSH(analysis->arena, *findings, *finding);
         }
     }
 }
 
-void lines_report(const Hearing *hearing, Findings *findings) {
-    Arena *arena = hearing->arena;
-    Report report = {hearing, findings};
-    EACH (step, hearing->followed.program) {
+void lines_report(const Analysis *analysis, Findings *findings) {
+    Arena *arena = analysis->arena;
+    Report report = {analysis, findings};
+    EACH (step, analysis->followed.program) {
         const char *key = key_of(arena, step);
         const Step *known = key ? map_get(&report.said, key) : NULL;
         if (key && (!known || step->doubts < known->doubts))
             map_put(arena, &report.said, key, step);
     }
-    EACH (step, hearing->followed.program) {
+    EACH (step, analysis->followed.program) {
         const char *key = key_of(arena, step);
         size_t before = findings->count;
         if (key && map_get(&report.said, key) == step &&
@@ -145,5 +145,5 @@ void lines_report(const Hearing *hearing, Findings *findings) {
         if (!report.cuda_start && step->starts_cuda && !(step->doubts & DOUBT_POSSIBLE))
             report.cuda_start = step;
     }
-    report_loads(hearing, findings);
+    report_loads(analysis, findings);
 }

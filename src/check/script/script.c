@@ -1,7 +1,7 @@
 #include "check/script/script.h"
 
 #include "check/bases.h"
-#include "check/script/hearing.h"
+#include "check/script/analysis.h"
 
 typedef struct {
     const Role *role;
@@ -31,20 +31,20 @@ static bool raises_at_import(Arena *arena, const Role *role, const Finding *find
     return raises && loses_gpu(finding) && is_of_import(role, finding);
 }
 
-static Parts judge(Hearing *hearing, FollowOptions options) {
-    Trial *trial = &hearing->trial;
-    hearing->followed = follow_script(trial->survey, hearing->script, options);
-    hearing->replay = hearing_replay(hearing, hearing->followed.program, false);
-    trial->facts.variables = hearing->replay.variables;
+static Parts judge(Analysis *analysis, FollowOptions options) {
+    Trial *trial = &analysis->trial;
+    analysis->followed = follow_script(trial->survey, analysis->script, options);
+    analysis->replay = analysis_replay(analysis, analysis->followed.program, false);
+    trial->facts.variables = analysis->replay.variables;
     trial->facts.visible =
-        host_visible_gpus(hearing->arena, trial->facts.host, trial->facts.variables);
-    Judging judging = {trial, hearing->request};
-    EACH (trace, hearing->replay.traces)
+        host_visible_gpus(analysis->arena, trial->facts.host, trial->facts.variables);
+    Judging judging = {trial, analysis->request};
+    EACH (trace, analysis->replay.traces)
         bases_adopt(&judging, *trace);
     Parts parts = {0};
-    EACH (role, hearing->replay.roles) {
+    EACH (role, analysis->replay.roles) {
         if ((*role)->trace)
-            PUSH(hearing->arena, parts, (Part){*role, *bases_judge(&judging, (*role)->component)});
+            PUSH(analysis->arena, parts, (Part){*role, *bases_judge(&judging, (*role)->component)});
     }
     return parts;
 }
@@ -67,17 +67,17 @@ static FollowOptions second_reading(Arena *arena, Parts parts) {
     return options;
 }
 
-static void weigh_import(const Hearing *hearing, const Role *role, Finding *finding) {
-    Arena *arena = hearing->arena;
+static void weigh_import(const Analysis *analysis, const Role *role, Finding *finding) {
+    Arena *arena = analysis->arena;
     bool raises = raises_at_import(arena, role, finding);
     finding->chain = role->import->chain;
-    hearing_apply_doubts(hearing, finding, role->import, role->component->name);
+    analysis_apply_doubts(analysis, finding, role->import, role->component->name);
     if (!raises && finding_doubt(finding))
         finding_evidence(arena, finding, SAY(arena, MSG_NOT_ASKED_FOR_GPU, role->component->name));
 }
 
-static void weigh_use(const Hearing *hearing, const Role *role, Finding *finding) {
-    Arena *arena = hearing->arena;
+static void weigh_use(const Analysis *analysis, const Role *role, Finding *finding) {
+    Arena *arena = analysis->arena;
     Effect *effect = &finding->effect;
     finding->chain =
         (role->use && effect->verdict != VERDICT_GPU ? role->use : role->import)->chain;
@@ -92,7 +92,7 @@ static void weigh_use(const Hearing *hearing, const Role *role, Finding *finding
         finding_doubt(finding);
         finding_evidence(arena, finding, SAY(arena, MSG_NOT_ASKED_FOR_GPU, role->component->name));
     } else if (role->import->doubts & DOUBT_POSSIBLE) {
-        hearing_apply_doubts(hearing, finding, role->import, role->component->name);
+        analysis_apply_doubts(analysis, finding, role->import, role->component->name);
     } else if (role->guarded && !role->component->recipe->providers &&
                effect->stage == STAGE_DRIVER && effect->verdict == VERDICT_FAILS) {
         effect->verdict = VERDICT_CPU_FALLBACK;
@@ -100,17 +100,17 @@ static void weigh_use(const Hearing *hearing, const Role *role, Finding *finding
     }
 }
 
-static void blame_setting(const Hearing *hearing, Finding *finding) {
-    const Step *setting = hearing->replay.visibility;
+static void blame_setting(const Analysis *analysis, Finding *finding) {
+    const Step *setting = analysis->replay.visibility;
     if (!setting || !strings_contain(finding->subjects, VISIBILITY_VARIABLE))
         return;
     finding->chain = setting->chain;
     finding->fix = (Fix){0};
-    finding_fix(hearing->arena, finding, text_of(MSG_FIX_CHANGE_SETTING), NULL);
+    finding_fix(analysis->arena, finding, text_of(MSG_FIX_CHANGE_SETTING), NULL);
 }
 
-static void report_sessions(const Hearing *hearing, Part *part) {
-    Arena *arena = hearing->arena;
+static void report_sessions(const Analysis *analysis, Part *part) {
+    Arena *arena = analysis->arena;
     const Role *role = part->role;
     Findings *findings = &part->result.findings;
     if (role->without_providers && role->trace->usable) {
@@ -122,7 +122,7 @@ static void report_sessions(const Hearing *hearing, Part *part) {
         finding_fix(arena, finding,
                     SAY(arena, MSG_FIX_NAME_PROVIDERS, role->component->recipe->asking.sign), NULL);
         if (role->import->doubts & DOUBT_POSSIBLE)
-            hearing_apply_doubts(hearing, finding, role->import, NULL);
+            analysis_apply_doubts(analysis, finding, role->import, NULL);
     } else if (role->on_cpu && !role->use && !role->without_providers) {
         Findings kept = {0};
         EACH (finding, *findings) {
@@ -138,18 +138,18 @@ static void report_sessions(const Hearing *hearing, Part *part) {
     }
 }
 
-static void try_first_provider(const Hearing *hearing, Part *part) {
-    Arena *arena = hearing->arena;
+static void try_first_provider(const Analysis *analysis, Part *part) {
+    Arena *arena = analysis->arena;
     const Step *use = part->role->use;
     if (!use || !use->first_provider || use->component != part->role->component ||
         str_equal(part->role->trace->provider, use->first_provider) ||
         findings_effect(part->result.findings).verdict != VERDICT_GPU)
         return;
-    Program program = hearing->followed.program;
+    Program program = analysis->followed.program;
     program.items = arena_copy(arena, program.items, program.count * sizeof(Step));
-    program.items[use - hearing->followed.program.items].provider = use->first_provider;
-    ScriptReplay replay = hearing_replay(hearing, program, true);
-    Findings found = hearing_diagnose(hearing, role_of(&replay, use->component)->trace);
+    program.items[use - analysis->followed.program.items].provider = use->first_provider;
+    ScriptReplay replay = analysis_replay(analysis, program, true);
+    Findings found = analysis_diagnose(analysis, role_of(&replay, use->component)->trace);
     PUSH(arena, part->result.providers,
          (ProviderResult){use->first_provider, findings_effect(found).verdict});
     EACH (entry, found) {
@@ -165,15 +165,15 @@ static void try_first_provider(const Hearing *hearing, Part *part) {
     }
 }
 
-static void weigh(const Hearing *hearing, Part *part) {
+static void weigh(const Analysis *analysis, Part *part) {
     const Role *role = part->role;
     EACH (finding, part->result.findings) {
-        (is_of_import(role, *finding) ? weigh_import : weigh_use)(hearing, role, *finding);
-        blame_setting(hearing, *finding);
+        (is_of_import(role, *finding) ? weigh_import : weigh_use)(analysis, role, *finding);
+        blame_setting(analysis, *finding);
     }
-    cures_try(hearing, role, part->result.findings);
-    try_first_provider(hearing, part);
-    report_sessions(hearing, part);
+    one_line_fixes_try(analysis, role, part->result.findings);
+    try_first_provider(analysis, part);
+    report_sessions(analysis, part);
 }
 
 // torch imports its compiler for programs that never compile.
@@ -186,16 +186,16 @@ static bool is_compiler(const Part *part) {
 }
 
 // A CPU build that only a library imports, such as the one behind a voice detector, is no news.
-static bool is_shown(const Hearing *hearing, const Part *part) {
+static bool is_shown(const Analysis *analysis, const Part *part) {
     const Role *role = part->role;
     bool incidental = (role->trace->cpu_only || is_compiler(part)) && !role->by_user &&
                       !role->use && !role->on_cpu && !role->without_providers;
     return role_is_users(role) && !incidental &&
-           check_wants(hearing->arena, hearing->request, role->component);
+           check_wants(analysis->arena, analysis->request, role->component);
 }
 
 // Of the others, only a failed import matters.
-static void report_unshown(const Hearing *hearing, const Part *part, Findings *findings) {
+static void report_unshown(const Analysis *analysis, const Part *part, Findings *findings) {
     EACH (entry, part->result.findings) {
         Finding *finding = *entry;
         if (finding->effect.stage > STAGE_LOAD || finding->effect.verdict == VERDICT_GPU ||
@@ -207,12 +207,12 @@ static void report_unshown(const Hearing *hearing, const Part *part, Findings *f
             finding->effect = HARMLESS;
             finding->level = LEVEL_WARNING;
         }
-        strings_add(hearing->arena, &finding->frameworks, part->role->component->name);
-        PUSH(hearing->arena, *findings, finding);
+        strings_add(analysis->arena, &finding->frameworks, part->role->component->name);
+        PUSH(analysis->arena, *findings, finding);
     }
 }
 
-static void conclude(const Hearing *hearing, Part *part, bool unfollowed) {
+static void conclude(const Analysis *analysis, Part *part, bool unfollowed) {
     ComponentResult *result = &part->result;
     Effect inherited = findings_effect(result->inherited);
     // Its base may be imported for certain where it is not itself.
@@ -226,7 +226,7 @@ static void conclude(const Hearing *hearing, Part *part, bool unfollowed) {
     result->unasked = !part->role->use;
     result->prelude = part->role->prelude;
     EACH (finding, result->findings) {
-        if (hearing->request->framework && (*finding)->effect.verdict != VERDICT_GPU)
+        if (analysis->request->framework && (*finding)->effect.verdict != VERDICT_GPU)
             (*finding)->level = LEVEL_ERROR;
     }
 }
@@ -244,9 +244,9 @@ static Verdict verdict_of_program(const TargetResult *result) {
     return verdict == VERDICT_GPU && !on_gpu ? VERDICT_CPU_ONLY : verdict;
 }
 
-static void report_nothing_reached(const Hearing *hearing, TargetResult *result) {
-    Arena *arena = hearing->arena;
-    const char *wanted = hearing->request->framework;
+static void report_nothing_reached(const Analysis *analysis, TargetResult *result) {
+    Arena *arena = analysis->arena;
+    const char *wanted = analysis->request->framework;
     if (!wanted && findings_effect(result->findings).verdict != VERDICT_GPU)
         return;
     Finding *finding = finding_note(arena, &result->findings, CODE_FRAMEWORK_MISSING,
@@ -258,13 +258,13 @@ static void report_nothing_reached(const Hearing *hearing, TargetResult *result)
 
 void script_check(const Trial *trial, const CheckRequest *request, TargetResult *result) {
     Arena *arena = trial->survey->arena;
-    Hearing hearing = {arena, *trial, request, result->target.script};
-    hearing.trial.is_script = true;
-    Parts parts = judge(&hearing, (FollowOptions){0});
+    Analysis analysis = {arena, *trial, request, result->target.script};
+    analysis.trial.is_script = true;
+    Parts parts = judge(&analysis, (FollowOptions){0});
     FollowOptions options = second_reading(arena, parts);
     if (options.broken.count || options.thorough)
-        parts = judge(&hearing, options);
-    lines_report(&hearing, &result->findings);
+        parts = judge(&analysis, options);
+    lines_report(&analysis, &result->findings);
     bool unfollowed = false;
     EACH (finding, result->findings) {
         unfollowed |= (*finding)->code == CODE_NOT_FOLLOWED;
@@ -272,17 +272,17 @@ void script_check(const Trial *trial, const CheckRequest *request, TargetResult 
             (*finding)->level = LEVEL_ERROR;
     }
     EACH (part, parts)
-        weigh(&hearing, part);
+        weigh(&analysis, part);
     EACH (part, parts) {
-        if (!is_shown(&hearing, part)) {
-            report_unshown(&hearing, part, &result->findings);
+        if (!is_shown(&analysis, part)) {
+            report_unshown(&analysis, part, &result->findings);
             continue;
         }
-        conclude(&hearing, part, unfollowed);
+        conclude(&analysis, part, unfollowed);
         PUSH(arena, result->components, part->result);
     }
     if (!result->components.count)
-        report_nothing_reached(&hearing, result);
-    result->script = (ScriptResult){verdict_of_program(result), hearing.followed.program,
-                                    hearing.followed.modules, hearing.replay.process};
+        report_nothing_reached(&analysis, result);
+    result->script = (ScriptResult){verdict_of_program(result), analysis.followed.program,
+                                    analysis.followed.modules, analysis.replay.process};
 }

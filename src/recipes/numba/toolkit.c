@@ -86,6 +86,9 @@ void numba_require_toolkit(Replay *replay) {
         by_pathfinder ? pathfinder_load(replay, "libnvrtc", FIRST_USE_FAILS) : NULL;
     Strings roots = toolkits(replay, search, !by_pathfinder), absent = {0};
     strings_add(arena, &roots, toolkit_around(replay, nvrtc));
+    if (by_pathfinder)
+        strings_add(arena, &roots,
+                    pathfinder_canary_root(replay, "_dynamic_libs/load_nvidia_dynamic_lib.py"));
     const char *nvvm = load_nvvm(replay, roots, by_pathfinder);
     Strings for_libdevice = toolkits(replay, search, true);
     strings_add(arena, &for_libdevice, search ? NULL : "/usr/lib/nvidia-cuda-toolkit");
