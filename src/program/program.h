@@ -7,7 +7,7 @@
 // Each with what its `name` and `value` are.
 typedef enum {
     STEP_IMPORT,
-    STEP_PRELOAD, // the component's own function that loads its libraries
+    STEP_PRELOAD, // the component's own function that loads its libraries; the call, or NULL
     STEP_USE,     // its first work on the GPU
     // The rest come only from a program's source.
     STEP_EXTENSION,  // a compiled module; its path
@@ -25,9 +25,10 @@ typedef enum {
 enum {
     DOUBT_CAUGHT = 1,
     DOUBT_POSSIBLE = 2,
-    DOUBT_OF_LIBRARY = 4, // a library's code has one of those two
-    DOUBT_UNCALLED = 8,   // in a function of the user's whose caller is not seen
-    EVERY_DOUBT = 15,
+    DOUBT_OF_LIBRARY = 4,     // a library's code has one of those two
+    DOUBT_UNCALLED = 8,       // in a function of the user's whose caller is not seen
+    DOUBT_CAUGHT_WIDELY = 16, // by more than ImportError; only the follower sees this
+    EVERY_DOUBT = 31,
 };
 
 // What a use asks for.
@@ -52,6 +53,7 @@ typedef struct {
     const char *name, *value;
     const Chain *chain;
     const Region *region; // NULL where only a library has doubts
+    Preloading preloading;
     unsigned doubts;
     Ask ask;
     bool by_user;     // the line is in the user's own code

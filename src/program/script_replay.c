@@ -14,6 +14,7 @@ typedef struct {
     ReplayOptions options;
     Strings statements;
     Map opened;
+    size_t inherited_variables;
     bool cuda_started;
 } Run;
 
@@ -66,8 +67,35 @@ static void keep_surer(const Step **kept, const Step *step) {
         *kept = step;
 }
 
+// How many of these loads surely happen where the use does.
+static size_t loads_before(Program optional_loads, const Step *use) {
+    size_t count = 0;
+    EACH (load, optional_loads) {
+        const Region *region = use->region;
+        while (region && region != load->region)
+            region = region->outer;
+        count += region != NULL;
+    }
+    return count;
+}
+
+// One use is replayed: the surest, and of those in branches the one with the least done for it.
+static void keep_use(Role *role, const Step *step, size_t loads) {
+    const Step *kept = role->use;
+    keep_surer(&role->use, step);
+    if (kept && kept->doubts == step->doubts && step->doubts & DOUBT_POSSIBLE &&
+        loads < role->loads_before_use)
+        role->use = step;
+    if (role->use == step)
+        role->loads_before_use = loads;
+}
+
 static void cast_roles(Run *run, Program program) {
+    Program optional_loads = {0};
     EACH (step, program) {
+        if (step->by_user && step->doubts & DOUBT_POSSIBLE &&
+            (step->kind == STEP_PRELOAD || step->kind == STEP_IMPORT || step->kind == STEP_OPEN))
+            PUSH(run->replay.arena, optional_loads, *step);
         if (step->kind != STEP_IMPORT && step->kind != STEP_USE && step->kind != STEP_PROBE)
             continue;
         Role *role = cast(run, step->component, step);
@@ -75,11 +103,10 @@ static void cast_roles(Run *run, Program program) {
             note_import(role, step);
         else if (step->kind == STEP_PROBE)
             role->guarded = true;
+        else if (step->ask == ASK_CPU || step->ask == ASK_NO_PROVIDERS)
+            keep_surer(step->ask == ASK_CPU ? &role->on_cpu : &role->without_providers, step);
         else
-            keep_surer(step->ask == ASK_CPU            ? &role->on_cpu
-                       : step->ask == ASK_NO_PROVIDERS ? &role->without_providers
-                                                       : &role->use,
-                       step);
+            keep_use(role, step, loads_before(optional_loads, step));
         role->insists |= step->ask == ASK_GPU && !(step->doubts & DOUBT_POSSIBLE);
     }
     EACH (step, program) {
@@ -195,11 +222,20 @@ static void import_extension(Run *run, const Step *step) {
 static void set_variable(Run *run, const Step *step) {
     Survey *survey = run->replay.survey;
     bool selects = str_equal(step->name, VISIBILITY_VARIABLE);
-    if (!step->value || str_starts(step->name, "LD_") || (selects && run->cuda_started))
+    if (str_starts(step->name, "LD_") || (selects && run->cuda_started))
         return;
-    PUSH(survey->arena, survey->variables,
-         str_format(survey->arena, "%s=%s", step->name, step->value));
-    run->result.visibility = selects ? step : run->result.visibility;
+    // A value that the files do not show, or none, takes back what the program has set before.
+    const char *start = str_format(survey->arena, "%s=", step->name);
+    Strings variables = {0};
+    for (size_t i = 0; i < survey->variables.count; i++) {
+        if (i < run->inherited_variables || !str_starts(survey->variables.items[i], start))
+            PUSH(survey->arena, variables, survey->variables.items[i]);
+    }
+    if (step->value)
+        PUSH(survey->arena, variables, str_format(survey->arena, "%s%s", start, step->value));
+    survey->variables = variables;
+    if (selects)
+        run->result.visibility = step->value ? step : NULL;
     if (run->replay.process->windows)
         run->replay.process->windows->path =
             windows_searched_path(survey->source, survey->variables);
@@ -213,7 +249,8 @@ static void perform(Run *run, const Step *step) {
     } else if (role && step->kind == STEP_PRELOAD) {
         import_role(run, role);
         program_step(replay, step);
-        strings_add(replay->arena, &run->statements, role->component->recipe->preload);
+        strings_add(replay->arena, &run->statements,
+                    step->value ? step->value : role->component->recipe->preload);
     } else if (role && step->kind == STEP_USE && role->use == step &&
                !(run->options.hopeful && step->doubts & DOUBT_UNCALLED)) {
         use_as_asked(run, role);
@@ -287,7 +324,7 @@ ScriptReplay script_replay(Survey *survey, Components components, Process *proce
                            ReplayOptions options) {
     Run run = {{survey->arena, survey, process, .components = components}, {process}, options};
     Strings variables = survey->variables;
-    survey->variables.capacity = variables.count; // so that a change makes a copy
+    run.inherited_variables = variables.count;
     cast_roles(&run, program);
     EACH (step, program) {
         if (happens(&run, step))

@@ -12,12 +12,13 @@ typedef struct {
     // Each of these may be NULL.
     const Step *use; // that asks for the GPU
     const Step *on_cpu, *without_providers;
-    Trace *trace;    // NULL where only a library may import it
-    Strings prelude; // the statements that ran before its use
-    bool by_user;    // the user's own code imports it
-    bool insists;    // a certain line fails without the GPU
-    bool guarded;    // the program tests for a GPU
-    bool caught;     // somewhere
+    Trace *trace;            // NULL where only a library may import it
+    Strings prelude;         // the statements that ran before its use
+    size_t loads_before_use; // in its own branches
+    bool by_user;            // the user's own code imports it
+    bool insists;            // a certain line fails without the GPU
+    bool guarded;            // the program tests for a GPU
+    bool caught;             // somewhere
     bool used;
 } Role;
 

@@ -18,6 +18,22 @@ size_t lexer_unify_lines(char *text, size_t size) {
     return (size_t)(to - text);
 }
 
+// In these encodings a character's second byte may be a backslash or a bracket.
+static void mask_second_bytes(Arena *arena, char *text) {
+    size_t head = strcspn(text, "\n");
+    head += text[head] ? 1 + strcspn(text + head + 1, "\n") : 0;
+    const char *named =
+        *text == '#' ? str_after(str_lower(arena, str_slice(arena, text, head)), "coding") : NULL;
+    bool japanese = str_contains(named, "jis") || str_contains(named, "932");
+    if (!japanese && !str_contains(named, "gb") && !str_contains(named, "big5"))
+        return;
+    for (unsigned char *at = (unsigned char *)text; *at; at++) {
+        bool stands_alone = *at <= 0x80 || (japanese && *at >= 0xa1 && *at <= 0xdf);
+        if (!stands_alone && at[1] >= 0x40)
+            *++at |= 0x80;
+    }
+}
+
 const char *lexer_read(const Source *source, const char *path, size_t *size) {
     size_t length = 0;
     char *text = (char *)source_read(source, path, &length);
@@ -25,6 +41,7 @@ const char *lexer_read(const Source *source, const char *path, size_t *size) {
         return NULL;
     size_t mark = str_starts(text, "\xef\xbb\xbf") ? 3 : 0;
     length = lexer_unify_lines(text + mark, length - mark);
+    mask_second_bytes(source->arena, text + mark);
     if (size)
         *size = length;
     return text + mark;

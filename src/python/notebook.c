@@ -111,7 +111,7 @@ static void add_cell(Arena *arena, Notebook *notebook, const json_t *source, Buf
     const char *first = code + strspn(code, " \t\n");
     bool has_magic = str_starts(first, "%%");
     if (has_magic && !is_among(arena, RUNS_PYTHON, str_until(arena, first + 2, " \n"))) {
-        notebook->installs |= str_contains(code, " install ");
+        notebook->installs |= str_contains(code, " install ") || str_starts(first, "%%writefile");
         return;
     }
     const char *body = has_magic ? first + strcspn(first, "\n") : code;

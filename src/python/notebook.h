@@ -14,7 +14,7 @@ typedef struct {
     const char *text; // with Python in place of each magic, line for line
     LIST(Cell) cells;
     const char *kernel; // its name; may be NULL
-    bool installs;      // a cell runs pip or conda, so more may be importable than is now
+    bool installs;      // a cell installs or writes something, so more may be importable then
 } Notebook;
 
 typedef struct {

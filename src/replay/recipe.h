@@ -33,16 +33,23 @@ typedef struct {
     bool takes_device;              // only where an argument names a device
     const char *calls;              // or one of these is called
     const char *session;            // only through this class's `providers`
+    const char *provider_names;     // as a program spells each of the recipe's `providers`
     const char *to_gpu, *to_device; // methods of its objects
     const char *probes;             // that test for a GPU
     const char *starting_probe;     // the one of them that starts CUDA
     const char *sign; // in the text of a library that imports it, and takes the GPU by itself
     const char *compile, *compile_backend; // a function that has kernels compiled, by that default
     const char *compiler;                  // the component that compiles them
-    const char *strict_add_ons;            // whose import raises where their compiled file is lost
+    const char *strict_add_ons; // that raise, and no ImportError, without their compiled file
     // Whether a session whose first provider does not load is left with the CPU. May be NULL.
     bool (*loses_later_providers)(const Replay *replay);
 } Asking;
+
+// The arguments of a component's function that loads its libraries.
+typedef struct {
+    bool without_cuda, without_cudnn;
+    const char *directory; // NULL for its default
+} Preloading;
 
 enum { MOST_BUILDS = 6, MOST_ARM_BUILDS = 3 };
 
@@ -82,7 +89,7 @@ struct Recipe {
     // Replays `import module`. Returns false where the framework can get no further.
     // This and `use` may be NULL, for those of default_reading.h.
     bool (*import)(Replay *replay);
-    void (*run_preload)(Replay *replay);
+    void (*run_preload)(Replay *replay, Preloading how);
     // Replays the first work on the GPU, through `trace->provider`.
     void (*use)(Replay *replay);
 };

@@ -213,7 +213,9 @@ LISTED = 'torchao_pytorch_compatible_versions = [(_parse_version("0.15.0"), _par
     ],
 )
 def test_torchao_does_without_its_kernels(with_torch, code, symbols, verdict):
-    add(with_torch, extension(*symbols), name="torchao", version="0.15.0", code=LOADS_BY_PATH + code)
+    add(
+        with_torch, extension(*symbols), name="torchao", version="0.15.0", code=LOADS_BY_PATH + code
+    )
     result = with_torch.check()
     assert (result.status, verdicts(result)["torchao"]) == (0, verdict)
 

@@ -233,7 +233,9 @@ def test_a_package_that_opens_the_driver_itself_is_known_by_its_name(environment
 
 
 def test_a_wheel_of_libraries_is_judged_through_what_links_it(environment):
-    install(environment, "state-cu12", "1", {"state/lib/libstate.so.1": kernels((), targets="sm_90")})
+    install(
+        environment, "state-cu12", "1", {"state/lib/libstate.so.1": kernels((), targets="sm_90")}
+    )
     add(environment, {"_core.so": kernels(("libstate.so.1",), rpath="$ORIGIN/../state/lib")})
     assert environment.check().outcome == (0, "gpu", [])
 

@@ -166,3 +166,69 @@ def test_why_and_report_take_a_program(project):
     assert "m.onnx" not in run("report", *words).out
     result = run("why", *words, "libcudnn.so.9")
     assert (result.status, result.json["libraries"][0]["path"]) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("True, True", (0, "gpu")),
+        ("directory=''", (0, "gpu")),
+        ("cudnn=False", (1, "cpu-fallback")),
+        ("False", (1, "cpu-fallback")),
+        ("directory='/app'", (1, "cpu-fallback")),
+        ("cudnn=input()", (0, "unknown")),
+    ],
+)
+def test_the_arguments_of_preloading(project, arguments, expected):
+    code = f"{IMPORT}ort.preload_dlls({arguments})\n{SESSION}"
+    assert summary(project.check(code))[:2] == expected
+
+
+def test_preloading_from_a_folder_that_is_not_there(project):
+    result = project.check(f"import torch\n{IMPORT}ort.preload_dlls(directory='/none')\n{SESSION}")
+    assert (summary(result)[1], result.faults[0]["subjects"]) == ("fails", ["/none"])
+
+
+@pytest.mark.parametrize(
+    "providers", ["'CudaExecutionProvider'", "'CPUExecutionProvider', 'CUDAExecutionProvider'"]
+)
+def test_providers_that_leave_the_work_to_the_cpu(project, providers):
+    code = f"import torch\n{IMPORT}ort.InferenceSession('m', providers=[{providers}])"
+    assert summary(project.check(code)) == (1, "cpu-fallback", ["gpu-not-asked:3"])
+
+
+def test_the_branch_without_preloading_is_the_one_that_is_judged(project):
+    code = f"{IMPORT}if input():\n    ort.preload_dlls()\n    {SESSION}else:\n    {SESSION}"
+    assert summary(project.check(code)) == (0, "unknown", ["library-not-on-path:6"])
+
+
+def test_a_function_that_nothing_calls_does_not_outweigh_a_session_on_the_cpu(project):
+    code = f"{IMPORT}def unused():\n    {SESSION}ort.InferenceSession('m'%s)"
+    assert summary(project.check(code % ", providers=['CPUExecutionProvider']"))[:2] == (
+        0,
+        "unknown",
+    )
+    assert summary(project.check("import torch\n" + code % ""))[:2] == (1, "cpu-fallback")
+
+
+@pytest.mark.parametrize("undo", ["del os.environ[name]", "os.environ.pop(name)"])
+def test_a_variable_that_is_taken_back(project, undo):
+    code = f"import os\nname = 'CUDA_VISIBLE_DEVICES'\nos.environ[name] = ''\n{undo}\n"
+    assert summary(project.check(code + "import torch\ntorch.ones(1).cuda()")) == (0, "gpu", [])
+
+
+@pytest.mark.parametrize(
+    ("code", "verdict"),
+    [
+        ("if sys.version_info < (4,):\n    raise RuntimeError('too old')", "unknown"),
+        ("try:\n    import absent\nexcept ImportError:\n    die()", "unknown"),
+        ("os.add_dll_directory('C:/cuda/bin')", "unknown"),
+        ("import winreg", "fails"),
+        ("if input():\n    die()", "gpu"),
+        ("sys.exit(0)", "gpu"),
+        ("raise SystemExit(work())", "gpu"),
+    ],
+)
+def test_a_program_that_surely_stops_does_not_pass(project, code, verdict):
+    start = "import os, sys, torch\ndef die():\n    sys.exit('no')\ntorch.ones(1).cuda()\n"
+    assert summary(project.check(start + code))[1] == verdict

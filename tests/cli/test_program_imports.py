@@ -140,8 +140,8 @@ def test_an_import_that_never_happens_is_nothing(project, code):
 @pytest.mark.parametrize(
     "code",
     [
-        "try:\n import torchvision\n ok = 1\nexcept ImportError: ok = 0\nif ok: import torchvision",
-        "from contextlib import suppress\nwith suppress(ImportError):\n    import torchvision",
+        "try:\n import torchvision\n ok = 1\nexcept Exception: ok = 0\nif ok: import torchvision",
+        "from contextlib import suppress\nwith suppress(Exception):\n    import torchvision",
     ],
 )
 def test_a_caught_import_says_what_is_lost(project, code):
@@ -320,3 +320,41 @@ def test_limits(project):
 def test_a_cycle_of_imports_ends(project):
     project.write(a="import b\nimport torchvision", b="import a\nfrom a import *")
     assert project.check("import a").status == 1
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "try:\n    import torchvision\nexcept ImportError:\n    pass",
+        "from contextlib import suppress\nwith suppress(ImportError):\n    import torchvision",
+        "with open('important.log') as file:\n    import torchvision",
+    ],
+)
+def test_a_handler_for_another_error_does_not_catch_torchvisions(project, code):
+    assert summary(project.check(code))[:2] == (1, "fails")
+
+
+def test_a_library_that_makes_modules_still_needs_other_packages(project):
+    code = "import sys\nsys.modules[name()] = 1\nimport lib.made"
+    library(project, {"__init__.py": code, "board.py": "import absent"})
+    assert project.check("import lib").status == 0
+    assert project.check("import lib.board").codes == ["module-missing"]
+
+
+def test_a_name_that_its_module_does_not_have(project):
+    project.write(helper="def load(): ...\n", starred="from math import *\n")
+    library(project, {"__init__.py": "from .core import *", "core.py": "def work(): ..."})
+    assert summary(project.check("from helper import laod")) == (1, "fails", ["module-missing:1"])
+    assert summary(project.check("from lib import gone")) == (0, "unknown", ["not-followed:1"])
+    assert project.check("from lib import work, core\nfrom starred import pi").codes == []
+
+
+def test_a_program_that_installs_what_it_imports(project):
+    code = "import subprocess\nsubprocess.run(['pip', 'install', 'absent'])\nimport absent"
+    assert summary(project.check(code)) == (0, "unknown", ["not-followed:3"])
+
+
+def test_a_shift_jis_character_that_ends_in_a_backslash(project):
+    code = '# coding: shift_jis\nname = "表"\nimport torchvision\n'
+    project.host.write("/app/app.py", code.encode("shift_jis"))
+    assert summary(project.check_target("/app/app.py")) == (1, "fails", ["package-conflict:3"])

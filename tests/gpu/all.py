@@ -5,7 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-SCRIPTS = ("run.py", "repair_runs.py", "components.py", "programs.py", "verify_runs.py", "guard_runs.py")
+SCRIPTS = (
+    "run.py",
+    "repair_runs.py",
+    "components.py",
+    "programs.py",
+    "verify_runs.py",
+    "guard_runs.py",
+)
 
 if __name__ == "__main__":
     folder = Path(__file__).parent

@@ -82,7 +82,12 @@ ALONE = [
     Run("prefix", [system_cudnn_as_archive], [*LAYERS, "program"], readers=["cudnn"], prefix=True),
     # One at a time: the machine's environment may hold other packages that are broken.
     *(
-        Run(f"{name}/healthy", [partial(shared_states.own_environment, name)], ["driver", name], framework=name)
+        Run(
+            f"{name}/healthy",
+            [partial(shared_states.own_environment, name)],
+            ["driver", name],
+            framework=name,
+        )
         for name in ("torch", "jax", "cupy")
     ),
     Run(

@@ -76,6 +76,12 @@ static void weigh_import(const Analysis *analysis, const Role *role, Finding *fi
         finding_evidence(arena, finding, SAY(arena, MSG_NOT_ASKED_FOR_GPU, role->component->name));
 }
 
+// The program is seen to work on the CPU, and nothing is seen to call what asks for the GPU.
+static bool is_use_dormant(const Role *role, const Step *on_cpu) {
+    return role->use && role->use->doubts & DOUBT_UNCALLED && on_cpu &&
+           !(on_cpu->doubts & DOUBT_POSSIBLE);
+}
+
 static void weigh_use(const Analysis *analysis, const Role *role, Finding *finding) {
     Arena *arena = analysis->arena;
     Effect *effect = &finding->effect;
@@ -93,6 +99,8 @@ static void weigh_use(const Analysis *analysis, const Role *role, Finding *findi
         finding_evidence(arena, finding, SAY(arena, MSG_NOT_ASKED_FOR_GPU, role->component->name));
     } else if (role->import->doubts & DOUBT_POSSIBLE) {
         analysis_apply_doubts(analysis, finding, role->import, role->component->name);
+    } else if (is_use_dormant(role, role->on_cpu)) {
+        analysis_apply_doubts(analysis, finding, role->use, role->component->name);
     } else if (role->guarded && !role->component->recipe->providers &&
                effect->stage == STAGE_DRIVER && effect->verdict == VERDICT_FAILS) {
         effect->verdict = VERDICT_CPU_FALLBACK;
@@ -116,7 +124,9 @@ static void report_sessions(const Analysis *analysis, Part *part) {
     if (role->without_providers && role->trace->usable) {
         Finding *finding =
             finding_add(arena, findings, CODE_GPU_NOT_ASKED,
-                        role->use ? HARMLESS : (Effect){STAGE_LOAD, VERDICT_CPU_FALLBACK},
+                        role->use && !is_use_dormant(role, role->without_providers)
+                            ? HARMLESS
+                            : (Effect){STAGE_LOAD, VERDICT_CPU_FALLBACK},
                         SAY(arena, MSG_SESSION_WITHOUT_PROVIDERS, role->trace->title));
         finding->chain = role->without_providers->chain;
         finding_fix(arena, finding,

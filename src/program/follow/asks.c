@@ -10,7 +10,7 @@ static const char DEVICE_KEYWORDS[] = "device device_map device_type tree_method
 
 // What a value may name.
 typedef struct {
-    bool gpu, cpu, automatic, unknown;
+    bool gpu, cpu, automatic, unknown, unordered;
     Strings providers;
 } Wish;
 
@@ -59,9 +59,7 @@ void note_own_text(Follower *follower, const char *text) {
 
 static void read_text(Arena *arena, const char *text, Wish *wish) {
     if (str_ends(text, "ExecutionProvider")) {
-        strings_add(
-            arena, &wish->providers,
-            str_lower(arena, str_slice(arena, text, strlen(text) - strlen("ExecutionProvider"))));
+        strings_add(arena, &wish->providers, text);
         return;
     }
     const char *kind = str_until(arena, text, ":_");
@@ -81,11 +79,12 @@ static void read_wish(Arena *arena, const Value *value, Wish *wish, int depth) {
     } else if ((value->kind == VALUE_SEQUENCE || value->kind == VALUE_EITHER) &&
                depth < DEEPEST_VALUE) {
         wish->unknown |= value->open;
+        wish->unordered |= value->kind == VALUE_EITHER;
         for (size_t i = 0; i < value->items.count && i < MOST_ITEMS_READ; i++)
             read_wish(arena, value->items.items[i], wish, depth + 1);
     } else if (value->kind == VALUE_NAMED && strstr(value->name, "get_available_providers")) {
-        strings_add(arena, &wish->providers, "cuda");
-        strings_add(arena, &wish->providers, "tensorrt");
+        strings_add(arena, &wish->providers, "CUDAExecutionProvider");
+        strings_add(arena, &wish->providers, "TensorrtExecutionProvider");
         wish->unknown = true;
     } else {
         wish->unknown |= value->kind != VALUE_NONE && value->kind != VALUE_TABLE;
@@ -106,6 +105,9 @@ static const Value *device_argument(Arena *arena, const CallArguments *arguments
         for (size_t i = 0; !value && i < arguments->positional.count; i++)
             value =
                 table_get(arguments->positional.items[i], &(Value){VALUE_TEXT, .text = *keyword});
+        for (size_t i = 0; !value && i < arguments->of_keywords.count; i++)
+            value =
+                table_get(arguments->of_keywords.items[i], &(Value){VALUE_TEXT, .text = *keyword});
         if (value)
             return value;
     }
@@ -146,13 +148,24 @@ static Step use_of_providers(Follower *follower, const Component *component, con
                              Ask otherwise) {
     Wish wish = wish_of(follower->arena, providers);
     Strings known = recipe_providers(follower->arena, component->recipe);
+    Strings spelled = str_words(follower->arena, component->recipe->asking.provider_names, " ");
     Step step = {.component = component};
+    bool misspelled = false;
     for (size_t i = known.count; i--;) {
-        if (strings_contain(wish.providers, known.items[i])) {
+        if (strings_contain(wish.providers, spelled.items[i])) {
             step.first_provider = step.provider;
             step.provider = known.items[i];
         }
+        EACH (given, wish.providers)
+            misspelled |= !str_equal(*given, spelled.items[i]) &&
+                          str_equal(str_lower(follower->arena, *given),
+                                    str_lower(follower->arena, spelled.items[i]));
     }
+    // The first provider takes every node that it can, and the CPU's can take all.
+    bool behind_cpu = step.provider && !wish.unknown && !wish.unordered &&
+                      str_equal(wish.providers.items[0], "CPUExecutionProvider");
+    if (behind_cpu || (misspelled && !step.provider))
+        return (Step){.component = component, .ask = ASK_NO_PROVIDERS};
     if (step.provider)
         step.ask = wish.unknown ? ASK_LIKELY : ASK_GPU;
     else if (wish.unknown)
@@ -183,6 +196,29 @@ static bool is_listed(Arena *arena, const char *words, const char *member) {
     return false;
 }
 
+static void record_preload(Follower *follower, const Component *component, const char *name,
+                           const CallArguments *arguments) {
+    Arena *arena = follower->arena;
+    const Value *cuda = argument(arguments, "cuda", 0), *cudnn = argument(arguments, "cudnn", 1),
+                *folder = argument(arguments, "directory", 3);
+    Truth with_cuda = cuda ? value_truth(cuda) : TRUTH_YES,
+          with_cudnn = cudnn ? value_truth(cudnn) : TRUTH_YES;
+    const char *directory = text_in(folder) ? str_replace(arena, folder->text, "\\", "/") : NULL;
+    // verify runs the call again, as Python source.
+    directory = directory && strpbrk(directory, "'\n\r") ? NULL : directory;
+    if (arguments->spread || with_cuda == TRUTH_UNDECIDED || with_cudnn == TRUTH_UNDECIDED ||
+        (folder && folder->kind != VALUE_NONE && !directory))
+        record_unfollowed(follower, MSG_NOT_FOLLOWED_NAME, HOP_CALLS, name);
+    Step step = {STEP_PRELOAD, component,
+                 .preloading = {with_cuda == TRUTH_NO, with_cudnn == TRUTH_NO, directory}};
+    if (cuda || cudnn || directory)
+        step.value = str_format(arena, "%s(cuda=%s, cudnn=%s, directory=%s)", name,
+                                with_cuda == TRUTH_NO ? "False" : "True",
+                                with_cudnn == TRUTH_NO ? "False" : "True",
+                                directory ? str_format(arena, "'%s'", directory) : "None");
+    record_step(follower, step, HOP_CALLS, name);
+}
+
 static void call_component(Follower *follower, const Component *component, const char *name,
                            const CallArguments *arguments) {
     Arena *arena = follower->arena;
@@ -193,7 +229,7 @@ static void call_component(Follower *follower, const Component *component, const
     const char *backend = text_in(argument(arguments, "backend", SIZE_MAX));
     if (component->recipe->preload &&
         str_equal(str_until(arena, component->recipe->preload, "("), name)) {
-        record_step(follower, (Step){STEP_PRELOAD, component}, HOP_CALLS, name);
+        record_preload(follower, component, name, arguments);
     } else if (is_listed(arena, asking->probes, member)) {
         record_step(
             follower,
@@ -215,7 +251,10 @@ static void call_component(Follower *follower, const Component *component, const
                                  ASK_NO_PROVIDERS),
                 name);
     } else {
-        Ask ask = ask_of_arguments(follower, arguments, true);
+        const Value *chosen =
+            str_ends(member, "set_device") ? argument(arguments, "device", 0) : NULL;
+        Ask ask = chosen ? ask_of_device(follower, chosen, true)
+                         : ask_of_arguments(follower, arguments, true);
         bool by_default = asking->calls ? is_listed(arena, asking->calls, member)
                                         : !asking->takes_device && !of_result;
         record_use(follower,
@@ -225,15 +264,18 @@ static void call_component(Follower *follower, const Component *component, const
 }
 
 static void call_library(Follower *follower, Dependency *library, const char *name,
-                         const CallArguments *arguments) {
+                         const Definition *callee, const CallArguments *arguments) {
     Ask told = ask_of_arguments(follower, arguments, false);
     bool whole = follower->script->kind >= SCRIPT_CONSOLE; // the package is the program
     Components by_itself = whole ? follower->put_on_gpu : library->puts_on_gpu;
     EACH (entry, follower->reached) {
         const Component *component = *entry;
         const Asking *asking = &component->recipe->asking;
+        // Where the sign is a parameter's default, it is in the very definition that picks.
         bool picks = holds(by_itself, component) && !strchr(name, '(') &&
-                     !holds(library->kept_on_cpu, component);
+                     (callee && asking->takes_device && !whole
+                          ? definition_mentions(follower, callee, asking->sign)
+                          : !holds(library->kept_on_cpu, component));
         if (!picks && !holds(library->imported, component))
             continue;
         Step step = {.component = component, .ask = told ? told : picks ? ASK_LIKELY : ASK_NOTHING};
@@ -265,7 +307,7 @@ static bool call_method(Follower *follower, const char *method, const CallArgume
     return moves;
 }
 
-void note_call(Follower *follower, const char *name, const char *method,
+void note_call(Follower *follower, const char *name, const Definition *callee, const char *method,
                const CallArguments *arguments) {
     Arena *arena = follower->arena;
     if ((method && call_method(follower, method, arguments)) || !name)
@@ -276,5 +318,5 @@ void note_call(Follower *follower, const char *name, const char *method,
         call_component(follower, component, name, arguments);
     if (top && (!component ||
                 (!component->recipe->asking.takes_device && !component->recipe->asking.session)))
-        call_library(follower, top->library, name, arguments);
+        call_library(follower, top->library, name, callee, arguments);
 }

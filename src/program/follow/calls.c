@@ -56,6 +56,16 @@ static bool read_again(Follower *follower, Definition *definition) {
     return true;
 }
 
+bool definition_mentions(Follower *follower, const Definition *definition, const char *words) {
+    const Statement *read = definition->statement;
+    const char *text = read ? NULL : text_of_definition(follower, definition);
+    if (read)
+        return statement_mentions(&(Statement){.text = read->text, .end = read->body_end}, words);
+    return text && statement_mentions(&(Statement){.text = text + definition->start,
+                                                   .end = text + definition->end},
+                                      words);
+}
+
 static Flow run_in_frame(Follower *follower, Frame *frame, Statement *body) {
     Mood before = follower->now.mood;
     follower->now.mood.branched = false;
@@ -348,7 +358,11 @@ static Value *call_named(Follower *follower, const Value *callee, const CallArgu
     if (callee->inner)
         result = call_value(follower, callee->inner, arguments);
     if (in_own_code(follower))
-        note_call(follower, callee->inner ? name : NULL, dot ? dot + 1 : NULL, arguments);
+        note_call(follower, callee->inner ? name : NULL,
+                  callee->inner && callee->inner->kind == VALUE_DEFINITION
+                      ? callee->inner->definition
+                      : NULL,
+                  dot ? dot + 1 : NULL, arguments);
     if (!result || (is_data(result) && result->kind != VALUE_NONE) || result->kind == VALUE_MODULE)
         return result ? result : value_unknown();
     return value_named(arena, strchr(name, '(') ? name : str_format(arena, "%s()", name),
@@ -363,7 +377,7 @@ Value *call_value(Follower *follower, Value *callee, const CallArguments *argume
     } else if (goes_on && callee->kind == VALUE_NAMED) {
         result = call_named(follower, callee, arguments);
     } else if (goes_on && callee->kind == VALUE_MODULE && in_own_code(follower)) {
-        note_call(follower, callee->module->name, NULL, arguments);
+        note_call(follower, callee->module->name, NULL, NULL, arguments);
     } else if (goes_on && callee->kind == VALUE_EITHER && in_own_code(follower)) {
         EACH (choice, callee->items) {
             Mood before = enter_branch(follower);

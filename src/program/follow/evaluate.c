@@ -122,7 +122,7 @@ static Value *evaluate_call(Follower *follower, const Node *node) {
         return call_data_method(follower, object, method, &arguments);
     follower->now.frame->callee = method ? method : called->kind == NODE_NAME ? called->text : NULL;
     if (in_own_code(follower) && callee->kind != VALUE_DEFINITION && callee->kind != VALUE_NAMED)
-        note_call(follower, NULL, method, &arguments);
+        note_call(follower, NULL, NULL, method, &arguments);
     return call_value(follower, callee, &arguments);
 }
 
@@ -281,7 +281,7 @@ static void assign_attribute(Follower *follower, const Node *target, Value *valu
     else if (object->kind == VALUE_INSTANCE)
         bind_in(follower, object->attributes, target->text, value, false);
     else if (is_named(object, "sys") && str_ends(target->text, "path"))
-        note_rewiring(follower);
+        note_unknown_path(follower);
 }
 
 void assign(Follower *follower, const Node *target, Value *value) {

@@ -20,10 +20,23 @@ static bool is_news(Module *module, unsigned doubts) {
     return true;
 }
 
+static bool escapes_handlers(const Follower *follower, const Step *step, unsigned doubts) {
+    if (step->kind != STEP_IMPORT || !(doubts & DOUBT_CAUGHT) || doubts & DOUBT_CAUGHT_WIDELY)
+        return false;
+    bool strict = false;
+    EACH (base, follower->reached)
+        strict |=
+            strings_contain(str_words(follower->arena, (*base)->recipe->asking.strict_add_ons, " "),
+                            step->component->name);
+    return strict;
+}
+
 static void add_step(Follower *follower, Step step, Way way) {
+    if (escapes_handlers(follower, &step, way.doubts))
+        way.doubts &= way.doubts & DOUBT_POSSIBLE ? ~(unsigned)DOUBT_CAUGHT : 0;
     step.chain = way.chain;
     step.region = way.region;
-    step.doubts = way.doubts;
+    step.doubts = way.doubts & ~(unsigned)DOUBT_CAUGHT_WIDELY;
     PUSH(follower->arena, follower->result.program, step);
 }
 

@@ -54,7 +54,8 @@ typedef struct {
     Components imported;    // by its code
     Components puts_on_gpu; // unless it is told otherwise
     Components kept_on_cpu; // it has been told so
-    bool rewires;           // it changes how Python finds modules
+    bool rewires;           // it may provide modules of its own that have no file
+    bool changes_path;      // and also where Python looks for other packages
 } Dependency;
 
 struct Module {
@@ -140,6 +141,7 @@ typedef struct {
     int imports, nesting;
     long operations;
     bool mentions_cuda; // in the user's own text
+    bool exit_fails;    // the SystemExit under way has a message, or a status other than 0
     bool rewired, exhausted;
 } Follower;
 
@@ -211,6 +213,7 @@ void data_store(Follower *follower, Value *object, Value *key, Value *value);
 void run_definition(Follower *follower, Statement *decorators, Statement *statement);
 Value *call_value(Follower *follower, Value *callee, const CallArguments *arguments);
 Value *member_of(Follower *follower, Value *object, const char *name);
+bool definition_mentions(Follower *follower, const Definition *definition, const char *words);
 void run_uncalled_functions(Follower *follower);
 // By its keyword, or else its position. Either may be absent: NULL or SIZE_MAX. NULL if not given.
 Value *argument(const CallArguments *arguments, const char *keyword, size_t position);
@@ -250,6 +253,7 @@ Value *standard_item(Follower *follower, const Value *object, const Value *key);
 Truth standard_holds(Follower *follower, const Value *object, const Value *key);
 void standard_store(Follower *follower, const Value *object, const Value *key, Value *value);
 void note_rewiring(Follower *follower);
+void note_unknown_path(Follower *follower);
 
 // asks.c
 
@@ -259,8 +263,8 @@ void note_component(Follower *follower, const Component *component);
 void note_library_session(Follower *follower, const Component *component, const char *name,
                           const CallArguments *arguments);
 void note_own_text(Follower *follower, const char *text);
-// The user's code calls something of a library's, or a `method` of anything. Either may be NULL.
-void note_call(Follower *follower, const char *name, const char *method,
+// The user's code calls something of a library's, or a `method` of anything. Any may be NULL.
+void note_call(Follower *follower, const char *name, const Definition *callee, const char *method,
                const CallArguments *arguments);
 
 #endif

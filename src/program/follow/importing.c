@@ -127,6 +127,12 @@ void run_text(Follower *follower, Passage *code, size_t size) {
             module->failure = follower->raised;
             return;
         }
+        if (own && is_certain(follower) &&
+            (follower->exit_fails || !str_equal(follower->raised, "SystemExit")))
+            record_step(follower,
+                        (Step){STEP_UNFOLLOWED, .value = SAY(follower->arena, MSG_NOT_FOLLOWED_STOP,
+                                                             follower->raised)},
+                        HOP_NONE, NULL);
         follower->raised = NULL;
         while (rest && rest->start <= follower->now.frame->statement->start)
             rest = rest->next;
@@ -237,7 +243,7 @@ static void report_missing(Follower *follower, const Module *module) {
                               (follower->catching & CATCHES_ABSENCE));
     if (module->parent
             ? (!own && !module->parent->code_file.own) || makes_modules(follower, module->parent)
-            : !own && importer->library->rewires && mentioned) {
+            : !own && importer->library->changes_path && mentioned) {
         follower->now.frame->unknowns++;
         return;
     }
@@ -284,9 +290,20 @@ static void import_found(Follower *follower, Module *module) {
     }
 }
 
+static bool is_of_other_system(const Follower *follower, const Module *module) {
+    const char *absent = follower->survey->windows ? "fcntl grp pwd resource termios"
+                                                   : "_winapi msvcrt winreg winsound";
+    return strings_contain(str_words(follower->arena, absent, " "), module->name);
+}
+
 static bool import_with_parents(Follower *follower, Module *module) {
     if (module->parent && !import_with_parents(follower, module->parent))
         return false;
+    if (module->file.kind == MODULE_STANDARD && in_own_code(follower) &&
+        is_of_other_system(follower, module)) {
+        report_missing(follower, module);
+        return false;
+    }
     if (module->file.kind == MODULE_STANDARD) {
         follower->now.frame->unknowns += !module->file.path; // built in, or of another system
         return true;
@@ -369,6 +386,39 @@ static void import_star(Follower *follower, Module *module) {
         PUSH(follower->arena, importer->stars, module);
 }
 
+// False only where its source, and all that it imports with a star, never has the name.
+static bool may_define(Follower *follower, const Module *module, const char *name, int depth) {
+    static const char *const DYNAMIC[] = {"__getattr__", "globals(", "locals(",
+                                          "vars(",       "setattr(", "exec(",
+                                          "sys.modules", "__dict__", "__path__"};
+    if (module->file.kind != MODULE_SOURCE || module->replaced || depth == DEEPEST_STAR)
+        return true;
+    const char *text = read_briefly(follower, module->file.path);
+    bool may = !text || strstr(text, name);
+    size_t stars = 0;
+    for (const char *at = text; (at = str_after(at, "import *"));)
+        stars++;
+    for (size_t i = 0; !may && i < COUNT_OF(DYNAMIC); i++)
+        may = strstr(text, DYNAMIC[i]);
+    may |= stars > module->stars.count;
+    for (size_t i = 0; !may && i < module->stars.count; i++)
+        may = may_define(follower, module->stars.items[i], name, depth + 1);
+    return may;
+}
+
+// Other code may have put a name into a library's module, so that is only a doubt.
+static void report_absent_name(Follower *follower, Module *module, const char *name) {
+    if (follower->raised || str_starts(name, "__") || module_binding(follower, module, name) ||
+        submodule_of(follower, module, name) || may_define(follower, module, name, 0))
+        return;
+    const char *message = SAY(follower->arena, MSG_MODULE_LACKS_NAME, module->name, name);
+    if (module->code_file.own && !follower->rewired)
+        record_step(follower, (Step){STEP_MISSING, .value = message}, HOP_IMPORTS,
+                    str_format(follower->arena, "%s.%s", module->name, name));
+    else if (!follower->catching)
+        record_step(follower, (Step){STEP_UNFOLLOWED, .value = message}, HOP_NONE, NULL);
+}
+
 static void import_from(Follower *follower, const ImportStatement *import) {
     const char *name = import_absolute_name(follower->now.frame->code->arena,
                                             follower->now.frame->code->module->package,
@@ -389,6 +439,8 @@ static void import_from(Follower *follower, const ImportStatement *import) {
                            ? module_attribute(follower, module, one, true)
                            : attribute_of(follower, module->value, one);
         follower->now.frame->unknowns += module && module->file.kind == MODULE_STANDARD;
+        if (module && in_own_code(follower))
+            report_absent_name(follower, module, one);
         if (!follower->raised)
             bind_name(follower, import->aliases.items[i], value);
     }

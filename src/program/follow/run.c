@@ -186,12 +186,13 @@ static bool survives(const Statement *attempt, const char *raised) {
     return handler && !ends_program(handler);
 }
 
-static Flow run_guarded(Follower *follower, Statement *body, bool absence, bool breakage) {
+static Flow run_guarded(Follower *follower, Statement *body, bool absence, bool breakage,
+                        bool widely) {
     Frame *frame = follower->now.frame;
     Mood before = follower->now.mood;
     int counts = !in_own_code(follower), catching = follower->catching;
     if (breakage)
-        add_doubt(follower, DOUBT_CAUGHT);
+        add_doubt(follower, DOUBT_CAUGHT | (widely ? DOUBT_CAUGHT_WIDELY : 0));
     follower->catching |= (absence ? CATCHES_ABSENCE : 0) | (breakage ? CATCHES_BREAKAGE : 0);
     frame->tries += counts;
     Flow flow = run_block(follower, body);
@@ -212,7 +213,8 @@ static Flow run_try(Follower *follower, Statement *attempt) {
     Frame *frame = follower->now.frame;
     int unknowns = frame->unknowns, raises = follower->now.may_raise, escapes = frame->escapes;
     Flow flow = run_guarded(follower, attempt->body, survives(attempt, "ModuleNotFoundError"),
-                            survives(attempt, "ImportError"));
+                            survives(attempt, "ImportError"),
+                            survives(attempt, "OSError") || survives(attempt, "RuntimeError"));
     Statement *handler = flow == FLOW_RAISE ? handler_for(attempt, follower->raised) : NULL,
               *last = attempt;
     bool undecided = raises != follower->now.may_raise || (handler && escapes != frame->escapes);
@@ -249,9 +251,18 @@ static Flow run_try(Follower *follower, Statement *attempt) {
     return flow;
 }
 
+static bool may_swallow(const Node *manager) {
+    const Node *callee = manager->kind == NODE_CALL ? manager->first : manager;
+    return (callee->kind == NODE_NAME || callee->kind == NODE_ATTRIBUTE) &&
+           (str_equal(callee->text, "suppress") || str_equal(callee->text, "raises") ||
+            str_contains(callee->text, "import"));
+}
+
 // Any manager of a library's may swallow an error, as contextlib.suppress does.
 static Flow run_with(Follower *follower, Statement *statement) {
+    bool swallows = !in_own_code(follower);
     for (const Node *item = node_of(follower, statement)->first; item; item = item->next) {
+        swallows |= may_swallow(item->kind == NODE_PAIR ? item->first : item);
         Value *manager = evaluate(follower, item->kind == NODE_PAIR ? item->first : item);
         if (item->kind == NODE_PAIR)
             assign(follower, item->first->next,
@@ -259,10 +270,8 @@ static Flow run_with(Follower *follower, Statement *statement) {
     }
     if (follower->raised)
         return FLOW_RAISE;
-    bool swallows = !in_own_code(follower) || statement_mentions(statement, "import") ||
-                    statement_mentions(statement, "Error") ||
-                    statement_mentions(statement, "Exception");
-    Flow flow = run_guarded(follower, statement->body, swallows, swallows);
+    Flow flow = run_guarded(follower, statement->body, swallows, swallows,
+                            !statement_mentions(statement, "(ImportError)"));
     if (flow != FLOW_RAISE || !swallows)
         return flow;
     follower->raised = NULL;
@@ -280,6 +289,8 @@ static Flow run_raise(Follower *follower, Statement *statement) {
     const Node *node = node_of(follower, statement);
     if (in_own_code(follower)) // as in `raise SystemExit(main())`
         evaluate(follower, node);
+    follower->exit_fails =
+        node->kind == NODE_CALL && node->first->next && node->first->next->kind == NODE_STRING;
     node = node->kind == NODE_CALL ? node->first : node;
     bool has_name = node->kind == NODE_NAME || node->kind == NODE_ATTRIBUTE;
     follower->raised = has_name ? keep_name(follower, node->text) : "ImportError";

@@ -24,7 +24,7 @@ static bool is_among(const char *words, const char *word) {
 
 Value *standard_module(Follower *follower, const char *name) {
     static const char MODELLED[] =
-        " os sys platform importlib ctypes pathlib site sysconfig glob runpy ";
+        " os sys platform importlib ctypes pathlib site sysconfig glob runpy subprocess ";
     return is_among(MODELLED, str_until(follower->arena, name, "."))
                ? value_named(follower->arena, name, NULL)
                : value_unknown();
@@ -90,6 +90,11 @@ void note_rewiring(Follower *follower) {
     follower->now.frame->code->module->library->rewires = true;
 }
 
+void note_unknown_path(Follower *follower) {
+    note_rewiring(follower);
+    follower->now.frame->code->module->library->changes_path = true;
+}
+
 // The user's own switches are meant to change from run to run, so both sides of those are read.
 static Value *read_variable(Follower *follower, const char *name, Value *otherwise) {
     Value *value = name ? map_get(&follower->variables, name) : value_unknown();
@@ -130,6 +135,11 @@ static Value *put_variable(Follower *follower, const CallArguments *arguments) {
     set_variable(follower, text_argument(arguments, NULL, 0),
                  or_unknown(argument(arguments, NULL, 1)));
     return value_none();
+}
+
+static Value *drop_variable(Follower *follower, const CallArguments *arguments) {
+    set_variable(follower, text_argument(arguments, NULL, 0), value_unknown());
+    return value_unknown();
 }
 
 static Value *default_variable(Follower *follower, const CallArguments *arguments) {
@@ -179,8 +189,10 @@ void standard_store(Follower *follower, const Value *object, const Value *key, V
         current->replaced = true;
     else if (is_named(object, "sys.modules") && text_in(key))
         module_named(follower, key->text)->provided = true;
-    else if (is_named(object, "sys.modules") || is_named(object, "sys.path"))
+    else if (is_named(object, "sys.modules"))
         note_rewiring(follower);
+    else if (is_named(object, "sys.path"))
+        note_unknown_path(follower);
 }
 
 static const char *as_path(Follower *follower, const char *text) {
@@ -198,7 +210,7 @@ static void add_to_path(Follower *follower, const Value *value, bool first) {
     const char *folder = as_path(follower, text_in(value));
     Strings *list = first && in_own_code(follower) ? &follower->path_first : &follower->path_last;
     if (!folder || list->count > MOST_ADDED_FOLDERS) {
-        note_rewiring(follower);
+        note_unknown_path(follower);
     } else if (!strings_contain(*list, folder)) {
         PUSH(arena, *list, folder);
         if (list == &follower->path_first) {
@@ -223,6 +235,27 @@ static Value *rewire(Follower *follower, const CallArguments *arguments) {
     (void)arguments;
     note_rewiring(follower);
     return value_none();
+}
+
+static Value *change_path(Follower *follower, const CallArguments *arguments) {
+    (void)arguments;
+    note_unknown_path(follower);
+    return value_none();
+}
+
+static bool says_install(const Value *word) {
+    return str_equal(text_in(word), "install") || str_contains(text_in(word), " install ");
+}
+
+// A program may install what it imports next.
+static Value *run_command(Follower *follower, const CallArguments *arguments) {
+    const Value *command = or_unknown(argument(arguments, "args", 0));
+    bool installs = says_install(command);
+    for (size_t i = 0; command->kind == VALUE_SEQUENCE && i < command->items.count; i++)
+        installs |= says_install(command->items.items[i]);
+    if (installs && in_own_code(follower))
+        note_unknown_path(follower);
+    return value_unknown();
 }
 
 static const char *dynamic_name(Follower *follower, const CallArguments *arguments) {
@@ -315,7 +348,7 @@ static Value *open_library(Follower *follower, const CallArguments *arguments) {
 static Value *add_dll_folder(Follower *follower, const CallArguments *arguments) {
     const char *folder = as_path(follower, text_argument(arguments, "path", 0));
     if (!follower->survey->windows)
-        follower->raised = follower->catching ? "AttributeError" : NULL;
+        follower->raised = follower->catching || in_own_code(follower) ? "AttributeError" : NULL;
     else if (!folder)
         record_unfollowed(follower, MSG_NOT_FOLLOWED_NAME, HOP_CALLS, follower->now.frame->callee);
     else if (!follower->now.frame->code->module->component)
@@ -330,7 +363,8 @@ static Value *run_other_code(Follower *follower, const CallArguments *arguments)
 }
 
 static Value *leave(Follower *follower, const CallArguments *arguments) {
-    (void)arguments;
+    const Value *status = argument(arguments, NULL, 0);
+    follower->exit_fails = status && value_truth(status) == TRUTH_YES && is_data(status);
     follower->raised = "SystemExit";
     return value_unknown();
 }
@@ -483,13 +517,15 @@ Value *standard_call(Follower *follower, const char *name, const CallArguments *
     } MODELS[] = {
         {" os.environ.get os.getenv ", get_variable},
         {" os.putenv ", put_variable},
+        {" os.environ.pop os.unsetenv ", drop_variable},
         {" os.environ.setdefault ", default_variable},
         {" os.environ.update ", update_variables},
         {" sys.path.insert ", insert_folder},
         {" sys.path.append site.addsitedir ", append_folder},
-        {" sys.path.extend sys.meta_path.append sys.meta_path.insert sys.modules.update "
-         "sys.modules.setdefault ",
-         rewire},
+        {" sys.path.extend sys.meta_path.append sys.meta_path.insert ", change_path},
+        {" sys.modules.update sys.modules.setdefault ", rewire},
+        {" os.system subprocess.run subprocess.call subprocess.check_call subprocess.check_output ",
+         run_command},
         {" importlib.import_module ", import_by_name},
         {" __import__ importlib.__import__ ", import_as_builtin},
         {" importlib.util.find_spec ", find_spec},

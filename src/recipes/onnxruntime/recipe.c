@@ -8,10 +8,13 @@
 #include "binary/pe.h"
 #include "catalog/family_packages.h"
 #include "finding/commands.h"
+#include "machine/places.h"
 #include "recipes/onnxruntime/backends.h"
 #include "recipes/recipes.h"
 #include "replay/nvidia.h"
 #include "source/settings.h"
+
+#include <string.h>
 
 static const char CORE[] = "capi/onnxruntime_pybind11_state";
 static const char CUDA_PROVIDER[] = "capi/libonnxruntime_providers_cuda.so";
@@ -169,8 +172,25 @@ static const char *torch_libraries(const Replay *replay, int major) {
     return fits ? path_join(replay->arena, torch->folder, "torch/lib") : NULL;
 }
 
+// NULL for an empty one, which stands for the wheels.
+static const char *chosen_folder(Replay *replay, const char *directory) {
+    Arena *arena = replay->arena;
+    const Survey *survey = replay->survey;
+    const char *folder = survey->windows && strchr(directory, ':')
+                             ? places_path(survey->source, survey->variables, directory, true)
+                         : *directory == '/' ? directory
+                                             : path_join(arena, replay->trace->folder, directory);
+    if (!folder || !source_is_folder(survey->source, folder))
+        finding_subject(arena,
+                        finding_add(arena, &replay->trace->findings, CODE_LIBRARY_MISSING,
+                                    (Effect){STAGE_LOAD, VERDICT_FAILS},
+                                    SAY(arena, MSG_ORT_NO_PRELOAD_FOLDER, directory)),
+                        directory);
+    return *directory ? folder : NULL;
+}
+
 // First from the wheels beside the package, then by name. Errors are only printed.
-static void preload_dlls(Replay *replay) {
+static void preload_dlls(Replay *replay, Preloading how) {
     Arena *arena = replay->arena;
     const char *code = replay_read(replay, "__init__.py");
     const char *stated = python_string_in(arena, replay_read(replay, BUILD_INFO), "cuda_version");
@@ -181,8 +201,11 @@ static void preload_dlls(Replay *replay) {
     // module, only the start of the format is left.
     int layout = str_contains(code, "f\"cu{") || str_contains(code, "\n'cu'\n") ? major : 12;
     Strings names = preloaded_names(replay, code, major), left = {0};
-    const char *chosen = torch_libraries(replay, major);
+    const char *chosen =
+        how.directory ? chosen_folder(replay, how.directory) : torch_libraries(replay, major);
     EACH (name, names) {
+        if (str_contains(*name, "cudnn") ? how.without_cudnn : how.without_cuda)
+            continue;
         const char *folder = chosen ? chosen
                                     : path_join(arena, path_parent(arena, replay->trace->folder),
                                                 soname_wheel_folder(arena, *name, layout));
@@ -333,6 +356,7 @@ const Recipe ONNXRUNTIME = {
     .related = "onnx ort-",
     .probe.tasks = "product convolution digit",
     .asking = {.session = "InferenceSession",
+               .provider_names = "CUDAExecutionProvider TensorrtExecutionProvider",
                .probes = "get_available_providers get_device",
                .sign = "CUDAExecutionProvider",
                .loses_later_providers = forgets_cuda_after_tensorrt},

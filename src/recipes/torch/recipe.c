@@ -234,7 +234,7 @@ const Recipe TORCH = {
                .compile = "compile",
                .compile_backend = "inductor",
                .compiler = "triton",
-               .strict_add_ons = "torchvision"},
+               .strict_add_ons = "torchvision torchaudio"},
     .import = import,
     .use = use,
 };
