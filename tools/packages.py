@@ -39,9 +39,9 @@ Section: utils
 Priority: optional
 Description: tell whether a program will really run on the NVIDIA GPU
  ongpu reads the installed files and replays the loader to name the cause of a
- fallback to the CPU, repairs it, and proves the repair on the GPU. It knows
- ONNX Runtime, TensorRT, PyTorch, JAX, TensorFlow, CuPy, Chainer, CTranslate2
- and native programs.
+ fallback to the CPU, repairs it, and proves the repair on the GPU. It judges
+ ONNX Runtime, TensorRT, PyTorch, JAX, TensorFlow, CuPy, every other installed
+ package that has GPU code, Python programs and native programs.
 """
 CHANGELOG = (
     "ongpu ({version}) unstable; urgency=medium\n\n  * Release {version}.\n\n"

@@ -1,4 +1,4 @@
-"""The part of the census that `check` is developed against."""
+"""Packages that were chosen while `check` was being written."""
 
 from census.stacks import (
     CUDA_BINDINGS,

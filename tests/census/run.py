@@ -15,13 +15,13 @@ sys.path[:1] = [str(Path(__file__).resolve().parents[1] / each) for each in ("."
 
 from harness.environments import CACHE
 
-from census import development, held_out
+from census import blind_draw, development
 from census.scene import Scene, build
 from census.score import AGREE, FALSE_ALARM, GRADES, check_options, score
 from census.table import Case
 from census.truth import UNCLEAR, remembered
 
-PARTS = {"development": development.CASES, "held-out": held_out.CASES}
+PARTS = {"development": development.CASES, "blind-draw": blind_draw.CASES}
 LEAST_PERCENT = 97
 BADLY_BUILT = "badly built"
 

@@ -1,4 +1,4 @@
-"""Packages that `check` was not developed against. Reading this file spends them."""
+"""Packages that were chosen without sight of the code."""
 
 from census.stacks import (
     NUMPY,
