@@ -68,7 +68,7 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
     if (!block || block->size - block->used < bytes) {
         // Many arenas live only as long as one file is read, so blocks start small.
         size_t capacity = block ? 2 * block->size : (size_t)FIRST_BLOCK;
-        capacity = capacity < (size_t)LARGEST_BLOCK ? capacity : (size_t)LARGEST_BLOCK;
+        capacity = capacity > (size_t)LARGEST_BLOCK ? (size_t)LARGEST_BLOCK : capacity;
         capacity = capacity < bytes ? bytes : capacity;
         block = allocate(sizeof(Block) + capacity);
         block->size = capacity;
