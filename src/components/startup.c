@@ -16,8 +16,7 @@ typedef struct {
     Map sites;    // for each of its top-level names, the folder that holds it
     Map stems;    // of its compiled files, also without "lib", each to the whole stem
     Map compiled; // its compiled files by their paths without the ending
-    ModuleFinder finder;
-    Map seen; // modules, each with the certainty that it was followed with
+    Map seen;     // modules, each with the certainty that it was followed with
     int modules, depth;
 } Walk;
 
@@ -98,7 +97,7 @@ static bool follow_module(Walk *walk, const char *module, const char *stem,
                           ImportCertainty certainty) {
     Arena *arena = walk->survey->arena;
     const char *folder = path_parent(arena, stem), *name = path_name(stem);
-    ModuleFile found = module_find(&walk->finder, strings_of(arena, folder), name);
+    ModuleFile found = module_find(&walk->survey->modules, strings_of(arena, folder), name);
     bool is_folder = found.folders.count, is_package = is_folder && found.kind == MODULE_SOURCE;
     // By its package's list, so that one which is gone or is for another Python counts too.
     CompiledFile *file = is_package ? NULL : map_get(&walk->compiled, stem);
@@ -191,8 +190,9 @@ const Startup *component_startup(Survey *survey, const Component *component) {
     Startup *startup = map_get(&survey->startups, component->name);
     if (startup)
         return startup;
-    Walk walk = {survey, component, startup = NEW(arena, Startup),
-                 .finder = {survey->source, survey->python}};
+    Walk walk = {survey, component, startup = NEW(arena, Startup)};
+    survey->modules.source = survey->source;
+    survey->modules.python = survey->python;
     map_put(arena, &survey->startups, component->name, startup);
     if (!component->module || !component->folder)
         return startup;

@@ -5,6 +5,7 @@
 #include "binary/store.h"
 #include "loader/process.h"
 #include "python/demands.h"
+#include "python/modules.h"
 #include "target/apps/app.h"
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     bool has_system_owners;
     struct FileIndex *files; // built by file_index
     Map startups;            // remembered by component_startup
+    ModuleFinder modules;    // and the folders that it has listed
     Map *owners;             // built by owner_of
     Demands *demands;        // built by survey_demands
 } Survey;

@@ -44,7 +44,7 @@ static void preload_list(Replay *replay, const char *code, bool skips_absent) {
     if (!list && str_contains(code, "_preload_cuda_deps()") &&
         preload(replay, "cublas", "libcublas", false))
         preload(replay, "cudnn", "libcudnn", false);
-    Strings lines = str_words(arena, list, "\n");
+    Strings lines = str_words(arena, str_until(arena, list, "}"), "\n");
     for (size_t i = 1; i < lines.count && *lines.items[i] == ' '; i++) {
         const char *line = str_trim(arena, lines.items[i]);
         Strings pieces = str_split(arena, line, "\"'");
@@ -68,7 +68,9 @@ static bool is_mapped(Replay *replay, const char *part) {
 // a few libraries and only for a wheel's runtime, later the whole list.
 static void preload_after_success(Replay *replay, const char *code) {
     Arena *arena = replay->arena;
-    Strings lines = str_words(arena, str_after(code, "/proc/self/maps"), "\n");
+    const char *start = str_after(code, "/proc/self/maps"), *end = str_after(start, "\ndef ");
+    Strings lines =
+        str_words(arena, end ? str_slice(arena, start, (size_t)(end - start)) : start, "\n");
     EACH (entry, lines) {
         const char *line = str_trim(arena, *entry);
         Strings quoted = str_split(arena, line, "\"'");
