@@ -13,6 +13,12 @@ static const char GLOBAL_DEPS[] = "lib/libtorch_global_deps.so";
 static const char CUDA_CODE[] = "lib/libtorch_cuda.so";
 static const char SPLIT_CUDA_CODE[] = "lib/libtorch_cuda_cu.so"; // the kernels, up to 1.13
 
+// Its lines. `at` may be NULL.
+static Strings rest_of_function(Arena *arena, const char *at) {
+    const char *end = str_after(at, "\ndef ");
+    return str_words(arena, end ? str_slice(arena, at, (size_t)(end - at)) : at, "\n");
+}
+
 // The wheel's library that __init__.py would glob for, or NULL.
 static const char *find_in_wheels(const Replay *replay, const char *folder, const char *stem) {
     Arena *arena = replay->arena;
@@ -44,7 +50,7 @@ static void preload_list(Replay *replay, const char *code, bool skips_absent) {
     if (!list && str_contains(code, "_preload_cuda_deps()") &&
         preload(replay, "cublas", "libcublas", false))
         preload(replay, "cudnn", "libcudnn", false);
-    Strings lines = str_words(arena, str_until(arena, list, "}"), "\n");
+    Strings lines = rest_of_function(arena, list);
     for (size_t i = 1; i < lines.count && *lines.items[i] == ' '; i++) {
         const char *line = str_trim(arena, lines.items[i]);
         Strings pieces = str_split(arena, line, "\"'");
@@ -68,9 +74,7 @@ static bool is_mapped(Replay *replay, const char *part) {
 // a few libraries and only for a wheel's runtime, later the whole list.
 static void preload_after_success(Replay *replay, const char *code) {
     Arena *arena = replay->arena;
-    const char *start = str_after(code, "/proc/self/maps"), *end = str_after(start, "\ndef ");
-    Strings lines =
-        str_words(arena, end ? str_slice(arena, start, (size_t)(end - start)) : start, "\n");
+    Strings lines = rest_of_function(arena, str_after(code, "/proc/self/maps"));
     EACH (entry, lines) {
         const char *line = str_trim(arena, *entry);
         Strings quoted = str_split(arena, line, "\"'");
