@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -84,10 +86,21 @@ static void unmap(void *resource) {
     munmap((void *)data->bytes, data->size);
 }
 
+// A sound file would otherwise be judged as one that cannot be read.
+static void stop_at_address_limit(void) {
+    struct rlimit limit;
+    if (errno != ENOMEM || getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return;
+    fputs("ongpu: out of address space for the files that it reads; raise `ulimit -v`\n", stderr);
+    _Exit(2);
+}
+
 const uint8_t *files_map(Arena *arena, int handle, uint64_t size) {
     Reader data = {mmap(NULL, size, PROT_READ, MAP_PRIVATE, handle, 0), size};
-    if (data.bytes == MAP_FAILED)
+    if (data.bytes == MAP_FAILED) {
+        stop_at_address_limit();
         return NULL;
+    }
     arena_defer(arena, unmap, arena_copy(arena, &data, sizeof data));
     return data.bytes;
 }
