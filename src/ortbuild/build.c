@@ -100,7 +100,7 @@ static void preflight(Trials *trials, BuildResult *result) {
     BuildPlan *plan = &result->plan;
     Installed installed = find_installed(trials, result);
     check_machine(trials, &installed, &plan->checkout.needs, result);
-    script_check(trials, &plan->checkout, &plan->python, &result->findings);
+    build_script_check(trials, &plan->checkout, &plan->python, &result->findings);
     resources_check_disk(trials, plan->folder, plan->previous != NULL, &result->findings);
     plan_check_previous(trials, plan, &result->findings);
     result->choices = plan_choices(trials, plan, &result->findings);

@@ -91,8 +91,8 @@ static void try_script(Trials *trials, const Checkout *checkout, const BuildPyth
     finding_evidence(arena, finding, failure ? failure : refusal);
 }
 
-void script_check(Trials *trials, const Checkout *checkout, const BuildPython *python,
-                  Findings *findings) {
+void build_script_check(Trials *trials, const Checkout *checkout, const BuildPython *python,
+                        Findings *findings) {
     const char *oldest_python = checkout->needs.python;
     check_path(trials->arena, checkout, findings);
     check_submodules(trials->arena, checkout, findings);

@@ -5,7 +5,7 @@
 #include "ortbuild/checkout.h"
 #include "ortbuild/tools.h"
 
-void script_check(Trials *trials, const Checkout *checkout, const BuildPython *python,
-                  Findings *findings);
+void build_script_check(Trials *trials, const Checkout *checkout, const BuildPython *python,
+                        Findings *findings);
 
 #endif
