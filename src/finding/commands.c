@@ -100,16 +100,32 @@ static const Package *staying_dependent(Survey *survey, const PackageChange *cha
     return NULL;
 }
 
+// onnxruntime-gpu puts its files under onnxruntime's record, so it has to meet that one's ranges.
+static void inherit_ranges(Survey *survey, Strings *specs, const char *spared) {
+    Arena *arena = survey->arena;
+    if (!specs->count || !str_starts(spec_name(arena, specs->items[0]), spared))
+        return;
+    Demands demands = survey_demands(survey);
+    EACH (demand, demands) {
+        if (demand->dependent && str_equal(demand->name, spared) &&
+            demand_is_met(arena, survey->python, demand))
+            specs->items[0] = spec_within(arena, specs->items[0], demand->range);
+    }
+}
+
 void change_spare_required(Survey *survey, PackageChange *change) {
     if (survey->python->manifest) // the project's own files have to say it
         return;
     Strings removed = {0};
     EACH (name, change->remove) {
         const Package *dependent = staying_dependent(survey, change, *name);
-        if (dependent)
-            change->caution = SAY(survey->arena, MSG_STAYS_ON_RECORD, *name, dependent->name);
-        else
+        if (!dependent) {
             PUSH(survey->arena, removed, *name);
+            continue;
+        }
+        change->caution = SAY(survey->arena, MSG_STAYS_ON_RECORD, *name, dependent->name);
+        inherit_ranges(survey, &change->specs, *name);
+        inherit_ranges(survey, &change->wider, *name);
     }
     change->remove = removed;
 }

@@ -351,3 +351,25 @@ def test_a_program_says_whether_its_cpu_build_is_meant(shop, provider, swapped):
     session = f"InferenceSession('a.onnx', providers=['{provider}ExecutionProvider'])"
     result = fix_program(shop, f"import torch, onnxruntime\nonnxruntime.{session}\n")
     assert ("onnxruntime_gpu-1.22.0" in shop.packages()) == swapped, result.out
+
+
+def test_the_gpu_wheel_meets_the_range_that_is_asked_of_the_cpu_wheel(shop, index):
+    write_wheel(index, "onnxruntime", "1.32.0", onnxruntime_files(None))
+    write_wheel(index, "modern", "1.0", {"modern.py": ""}, "onnxruntime>=1.30")
+    resolve(shop, "modern")
+    before = shop.contents()
+    result = shop.ongpu("fix", "--yes", "--framework", "onnxruntime", hardware=OLD_DRIVER)
+    assert (result.status != 0, shop.contents() == before) == (True, True)
+    repaired(shop, "--framework", "onnxruntime")
+    assert "onnxruntime_gpu-1.32.0" in shop.packages()
+
+
+def test_a_script_is_refused_where_it_would_guess_or_repair_nothing(shop):
+    resolve(shop, "torch==2.8.0")
+    shop.install("silent==1.10")
+    result = shop.ongpu("fix", "--script")
+    assert (result.status, result.out) == (2, "")
+    assert "without --script" in result.err
+    shop.uv("uninstall", "silent")
+    result = shop.ongpu("fix", "--script", hardware=("--gpu", "sm_30", "--driver", "470.82.01"))
+    assert (result.status, result.out) == (2, "")

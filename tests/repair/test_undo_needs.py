@@ -71,3 +71,16 @@ def test_a_torch_that_took_the_wheels_of_a_fix_goes_on_loading(tmp_path):
         f"import ctypes; ctypes.CDLL('{shop.site}/torch/lib/libtorch_cuda.so')", "1"
     )
     assert not any(shop.site.glob("ongpu-*"))
+
+
+def test_a_framework_that_stays_keeps_its_hook_and_its_libraries(tmp_path):
+    (index := tmp_path / "index").mkdir()
+    write_index(index)
+    write_wheel(index, "app", "1.0", {"app.py": ""}, "onnxruntime-gpu")
+    shop = Workshop(tmp_path, index, "uv")
+    shop.install("onnxruntime==1.22.0")
+    assert shop.fix().status == 0
+    shop.uv("install", "app")
+    result = shop.undo()
+    assert (result.status, "because app needs them" in result.out) == (0, True)
+    assert shop.ongpu("check", "--json").verdict == "gpu"

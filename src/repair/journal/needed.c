@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <jansson.h>
+#include <string.h>
 
 typedef struct {
     Installed installed;
@@ -141,6 +142,49 @@ static void hold_misfit(Search *search, const Installed *earlier, InstalledList 
     }
 }
 
+static bool owns_below(const JournalPackage *package, const char *start) {
+    EACH (entry, package->entries) {
+        if (str_starts((*entry)->path, start))
+            return true;
+    }
+    return false;
+}
+
+static void adopt(Search *search, JournalPackage *package, JournalEntry *entry) {
+    EACH (member, package->entries) {
+        if (*member == entry)
+            return;
+    }
+    PUSH(search->journal->arena, package->entries, entry);
+    search->grew = true;
+}
+
+// A framework that stays keeps its import hook, and the added packages, which the hook may load.
+static void hold_hook(Search *search, JournalPackage *framework) {
+    Journal *journal = search->journal;
+    Arena *arena = search->source.arena;
+    const char *start = str_format(arena, "%s/ongpu-", framework->folder), *module = NULL;
+    EACH (entry, journal->entries) {
+        const char *name = str_starts((*entry)->path, start) && str_ends((*entry)->path, ".pth")
+                               ? str_until(arena, (*entry)->path + strlen(start), ".")
+                               : NULL;
+        if (name && owns_below(framework, str_format(arena, "%s/%s/", framework->folder, name)))
+            module = name;
+    }
+    if (!module)
+        return;
+    EACH (entry, journal->entries) {
+        const char *path = (*entry)->path, *name = path_name(path);
+        if (str_contains(path, "ongpu-libraries") ||
+            (str_contains(name, "ongpu") && str_contains(name, module)))
+            adopt(search, framework, *entry);
+    }
+    EACH (package, journal->packages) {
+        if (!installed_named(search->earlier, (*package)->folder, (*package)->name))
+            hold(search, *package, framework->needed_by);
+    }
+}
+
 bool needed_hold(Journal *journal, InstalledList installed, InstalledList later, Start start) {
     Search search = {journal, {arena_create(), .cwd = "/"}, start, installed};
     EACH (each, later) {
@@ -159,6 +203,10 @@ bool needed_hold(Journal *journal, InstalledList installed, InstalledList later,
         follow(&search, search.needers.items[i]);
     EACH (earlier, search.earlier)
         hold_misfit(&search, earlier, later);
+    EACH (package, journal->packages) {
+        if ((*package)->needed_by && start == FROM_COMPLETE)
+            hold_hook(&search, *package);
+    }
     arena_destroy(search.source.arena);
     return search.grew;
 }

@@ -66,6 +66,10 @@ static void foresee_hook(Writer *writer, const Need *need) {
 static void write_needs(Writer *writer, const TargetResult *target, Needs needs) {
     Draft *draft = &writer->draft;
     EACH (need, needs) {
+        if (change_is_search(&need->change)) {
+            writer->script.error = text_of(MSG_SCRIPT_CANNOT_SEARCH);
+            return;
+        }
         Resolution resolution = need_resolve(draft, target->target.python, need->change);
         if (!resolution.error && resolution.lacks_requirements)
             resolution = need_complete(draft, target->target.python, resolution);
@@ -125,6 +129,7 @@ FixScript fix_script(Arena *arena, const FixRequest *request) {
         needs = needs_of(draft, &target,
                          request->preference == PREFER_UPGRADE ? draft->parts : (Strings){0});
     write_start(&writer);
+    size_t start_lines = writer.script.lines.count;
     EACH (link, links)
         add_line(&writer, str_format(arena, "rm -f -- %s", word_for(&writer, *link)));
     write_needs(&writer, &target, needs);
@@ -136,5 +141,8 @@ FixScript fix_script(Arena *arena, const FixRequest *request) {
                  str_format(arena, "ongpu fix --yes --no-backup%s \"$PYTHON\" || [ $? = 1 ]",
                             options_to_repeat(draft)));
     }
+    if (!writer.script.error && writer.script.lines.count == start_lines &&
+        check_found_error(&draft->before))
+        return (FixScript){text_of(MSG_SCRIPT_HAS_NO_REPAIR)};
     return writer.script;
 }
