@@ -1,5 +1,6 @@
 #include "repair/plan/parts.h"
 
+#include "catalog/dll_names.h"
 #include "recipes/recipes.h"
 #include "repair/plan/effects.h"
 #include "replay/default_reading.h"
@@ -10,11 +11,17 @@ static bool has_remedy(const Finding *finding) {
                                             fix->libraries || fix->packages || fix->other_build);
 }
 
+// Chainer and CuPy go on without a library that is installed for them and does not load.
+static bool loses_installed_library(const Finding *finding) {
+    return finding->effect.verdict == VERDICT_GPU && (finding->code == CODE_LIBRARY_NOT_ON_PATH ||
+                                                      strings_contain(finding->subjects, ZLIBWAPI));
+}
+
 // Whether a finding of its own that is at least that bad has a remedy.
 static bool can_be_repaired(const ComponentResult *result, Verdict least) {
     EACH (finding, result->findings) {
-        if ((*finding)->effect.verdict >= least && has_remedy(*finding) &&
-            (*finding)->code != CODE_CPU_ONLY_PACKAGE)
+        if (((*finding)->effect.verdict >= least || loses_installed_library(*finding)) &&
+            has_remedy(*finding) && (*finding)->code != CODE_CPU_ONLY_PACKAGE)
             return true;
     }
     return false;
