@@ -162,7 +162,7 @@ static Step use_of_providers(Follower *follower, const Component *component, con
                                     str_lower(follower->arena, spelled.items[i]));
     }
     // The first provider takes every node that it can, and the CPU's can take all.
-    bool behind_cpu = step.provider && !wish.unknown && !wish.unordered &&
+    bool behind_cpu = step.provider && wish.providers.count && !wish.unknown && !wish.unordered &&
                       str_equal(wish.providers.items[0], "CPUExecutionProvider");
     if (behind_cpu || (misspelled && !step.provider))
         return (Step){.component = component, .ask = ASK_NO_PROVIDERS};
