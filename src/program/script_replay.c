@@ -31,13 +31,16 @@ bool role_is_users(const Role *role) {
            !(role->import->doubts & DOUBT_OF_LIBRARY);
 }
 
+static bool is_within(const Region *region, const Region *outer) {
+    while (region && region != outer)
+        region = region->outer;
+    return region != NULL;
+}
+
 bool step_precedes(const Step *step, const Step *later) {
     if (step >= later || (step->doubts & DOUBT_POSSIBLE && step->doubts & DOUBT_OF_LIBRARY))
         return false;
-    const Region *region = later->region;
-    while (region && region != step->region)
-        region = region->outer;
-    return region || !(step->doubts & DOUBT_POSSIBLE);
+    return is_within(later->region, step->region) || !(step->doubts & DOUBT_POSSIBLE);
 }
 
 static unsigned weight_of(const Step *step) {
@@ -70,12 +73,8 @@ static void keep_surer(const Step **kept, const Step *step) {
 // How many of these loads surely happen where the use does.
 static size_t loads_before(Program optional_loads, const Step *use) {
     size_t count = 0;
-    EACH (load, optional_loads) {
-        const Region *region = use->region;
-        while (region && region != load->region)
-            region = region->outer;
-        count += region != NULL;
-    }
+    EACH (load, optional_loads)
+        count += is_within(use->region, load->region);
     return count;
 }
 
