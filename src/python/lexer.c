@@ -24,6 +24,9 @@ static void mask_second_bytes(Arena *arena, char *text) {
     head += text[head] ? 1 + strcspn(text + head + 1, "\n") : 0;
     const char *named =
         *text == '#' ? str_after(str_lower(arena, str_slice(arena, text, head)), "coding") : NULL;
+    if (!named || (*named != ':' && *named != '='))
+        return;
+    named = str_until(arena, lexer_skip_blanks(named + 1), " \t\n");
     bool japanese = str_contains(named, "jis") || str_contains(named, "932");
     if (!japanese && !str_contains(named, "gb") && !str_contains(named, "big5"))
         return;

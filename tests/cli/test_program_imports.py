@@ -358,3 +358,8 @@ def test_a_shift_jis_character_that_ends_in_a_backslash(project):
     code = '# coding: shift_jis\nname = "表"\nimport torchvision\n'
     project.host.write("/app/app.py", code.encode("shift_jis"))
     assert summary(project.check_target("/app/app.py")) == (1, "fails", ["package-conflict:3"])
+
+
+@pytest.mark.parametrize("comment", ["# Decoding of RGB images", "# coding: utf-8\n# RGB images"])
+def test_a_comment_is_not_taken_for_another_encoding(project, comment):
+    assert project.check(f'{comment}\nname = "日\\""\n').codes == []
